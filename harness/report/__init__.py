@@ -1,0 +1,1 @@
+"""Views of a finished run: the terminal, the figures and the HTML page."""
