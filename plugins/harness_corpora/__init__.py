@@ -1,0 +1,9 @@
+"""Readers for corpora on disc. Each is a dataclass of its options, with `read()`."""
+
+import harness
+from harness_corpora.commonvoice import CommonVoice
+
+
+@harness.hookimpl
+def harness_corpora() -> dict[str, type]:
+    return {"commonvoice": CommonVoice}

@@ -1,0 +1,188 @@
+"""Text files, and CSV and TSV tables as people and spreadsheets save them."""
+
+import csv
+import io
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import webencodings
+
+from harness.errors import InputError
+
+_DELIMITERS = "\t;,|"
+_MOST_LINES_ABOVE_HEADER = 50
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_FRACTION = re.compile(r"[-+]?[\d.,]*([.,])\d+([eE][-+]?\d+)?")
+
+csv.field_size_limit(1 << 30)  # One cell may hold the phones of hours of speech.
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file, or of a UTF-16 one with a byte-order mark."""
+    try:
+        text: str = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")[0]
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from error
+    return text
+
+
+@dataclass(frozen=True)
+class Row:
+    table: "Table" = field(repr=False, compare=False)
+    line: int
+    cells: tuple[str, ...]
+    """One for each column of the header, less any spaces around it."""
+
+    @property
+    def where(self) -> str:
+        return f"{self.table.path}:{self.line}"
+
+    def __getitem__(self, column: str | int) -> str:
+        """A cell by position, or by name in lower case; empty if there is no such column."""
+        index = column if isinstance(column, int) else self.table.columns.get(column)
+        return "" if index is None else self.cells[index]
+
+    def number(self, column: str | int) -> float:
+        """A cell as a number, with a decimal point or comma. It may be infinite, but not NaN."""
+        try:
+            return self.table.parse_number(self[column])
+        except ValueError as error:
+            name = self.table.header[column] if isinstance(column, int) else column
+            raise InputError(f"{self.where}: {name}: {error}") from error
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    path: Path
+    delimiter: str
+    header: tuple[str, ...]
+    """The names as written, in order. A column may have none."""
+    rows: list[Row] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """Rows that could not be read, as `file:line: cause`. The caller must report them."""
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        """Each name in lower case, with `_` for a space or a hyphen, and its position."""
+        return {_fold(name): index for index, name in enumerate(self.header) if name}
+
+    def parse_number(self, text: str) -> float:
+        digits = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", text).replace("−", "-")
+        if "." in digits and "," in digits:
+            whole, mark, fraction = digits.rpartition(max(".,", key=digits.rfind))
+            if _GROUPED[other := "." if mark == "," else ","].fullmatch(whole):
+                digits = f"{whole.replace(other, '')}.{fraction}"
+        elif any(
+            pattern.fullmatch(digits) and mark != self._decimal_mark
+            for mark, pattern in _GROUPED.items()
+        ):
+            raise ValueError(
+                f"'{text}' may have a decimal mark or a thousands separator; "
+                "write the numbers with a decimal point and no separator"
+            )
+        else:
+            digits = digits.replace(",", ".")
+        try:
+            value = math.nan if "_" in digits else float(digits)
+        except ValueError:
+            value = math.nan
+        if math.isnan(value):
+            raise ValueError(f"'{text}' is not a number" if text else "the cell is empty")
+        return value
+
+    @cached_property
+    def _decimal_mark(self) -> str:
+        """What the cells that can be read only one way use. It settles `1,234` and `1.234`."""
+        marks = Counter(
+            match[1]
+            for row in self.rows
+            for cell in row.cells
+            if (match := _FRACTION.fullmatch(cell)) and not _GROUPED[match[1]].fullmatch(cell)
+        )
+        return "," if marks[","] > marks["."] else "."
+
+
+def read_table(path: Path, required: Sequence[str], quoted: bool = True) -> Table:
+    """The rows under the first line that names all the `required` columns (given in lower case).
+
+    Every cell is text, so `nan` and `NA` stay as they are. Blank rows and repeats of the header
+    are left out. With `quoted` false, a quotation mark is a character like any other.
+    """
+    lines = io.StringIO(read_text(path), newline=None).readlines()
+    above, delimiter = _find_header(path, lines, required)
+    (_, header), *records = _split(path, lines, above, delimiter, quoted)
+    while not header[-1]:
+        header.pop()
+    names = Counter(_fold(name) if _fold(name) in required else name for name in header if name)
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise InputError(f"{path}:{above + 1}: the header has '{twice[0]}' more than once")
+    table, width = Table(path, delimiter, tuple(header)), len(header)
+    for line, cells in records:
+        if any(cells[width:]):
+            table.problems.append(
+                f"{path}:{line}: {len(cells)} cells under a header of {width}; "
+                f"a cell that holds {delimiter!r} needs quotation marks"
+            )
+        elif any(cells) and cells[:width] != header:
+            table.rows.append(Row(table, line, (*cells[:width], *[""] * (width - len(cells)))))
+    return table
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", name.strip().lower())
+
+
+def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str]:
+    """The number of lines above the header, and the delimiter."""
+    nearest: tuple[int, int, list[str]] = (-1, 0, [])
+    for index, line in enumerate(lines[:_MOST_LINES_ABOVE_HEADER]):
+        splits = {
+            d: next(csv.reader([line], delimiter=d, skipinitialspace=True)) for d in _DELIMITERS
+        }
+        for delimiter, cells in sorted(splits.items(), key=lambda split: -len(split[1])):
+            names = [cell.strip() for cell in cells if cell.strip()]
+            found = len(set(required) & set(map(_fold, names)))
+            if found == len(required) and len(names) > 1:
+                return index, delimiter
+            if names and (found, len(names)) > nearest[:2]:
+                nearest = (found, len(names), names)
+    if not nearest[2]:
+        raise InputError(f"{path}: the file is empty")
+    raise InputError(
+        f"{path}: expected a CSV or TSV header of two or more columns, with {', '.join(required)}; "
+        f"the nearest line has: {', '.join(nearest[2])[:200]}"
+    )
+
+
+def _split(
+    path: Path, lines: list[str], above: int, delimiter: str, quoted: bool
+) -> list[tuple[int, list[str]]]:
+    """Each record's first line number and its cells."""
+    reader = csv.reader(
+        lines[above:],
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    records, line = [], above + 1
+    try:
+        for cells in reader:
+            if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+                raise csv.Error("a quotation runs over several rows")
+            records.append((line, [cell.strip() for cell in cells]))
+            line = above + reader.line_num + 1
+    except csv.Error as error:
+        # Spreadsheets quote the cells of a TSV file; most other programs never do.
+        if quoted and delimiter == "\t":
+            return _split(path, lines, above, delimiter, quoted=False)
+        raise InputError(f"{path}:{line}: a quotation mark is out of place ({error})") from error
+    return records
