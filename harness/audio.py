@@ -5,6 +5,7 @@ rest: libsndfile has no shorten and no AAC, and ends an MP3 where its header say
 """
 
 import hashlib
+import io
 import itertools
 import os
 import re
@@ -126,8 +127,8 @@ def _decode(path: Path, start: Seconds) -> Blocks:
     """Blocks from `start`, or from some point before it, by the decoder that suits the bytes."""
     if path.exists() and not path.is_file():
         raise ValueError("not a file")
-    # Opened by descriptor, so that no decoder has a name to guess the format from.
-    with open(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb", buffering=0) as file:
+    with io.FileIO(path) as file:
+        file.name = ""  # FFmpeg would guess the format from it.
         head = file.read(32)
         file.seek(0)
         if not head:
@@ -218,18 +219,19 @@ def _gather(container: "InputContainer", start: Seconds) -> Blocks:
     import av
 
     frames = _frames(container)
-    if (first := next(frames, None)) is None:
+    if not (opening := list(itertools.islice(frames, 3))):
         return
-    rate, position, kind = first.rate, 0, container.format.name.split(",")[0]
-    if start > 2 * _RUN_UP and kind in _FFMPEG_SEEKS_EXACTLY and first.time is not None:
-        origin, stream = first.time, container.streams.audio[0]
-        container.seek(int((origin + start - _RUN_UP) / (stream.time_base or 1)), stream=stream)
+    rate, channels, position = opening[0].rate, opening[0].layout.nb_channels, 0
+    if start > 2 * _RUN_UP and container.format.name.startswith(_FFMPEG_SEEKS_EXACTLY):
+        origin, stream = _stamp(opening), container.streams.audio[0]
+        target = origin / rate + start - _RUN_UP
+        container.seek(int(target / (stream.time_base or 1)), stream=stream)
         frames = _frames(container)
-        if (first := next(frames, None)) is None:
+        if not (opening := list(itertools.islice(frames, 3))):
             return
-        position = round((first.time - origin) * rate)
-    queue, channels = av.AudioFifo(), first.layout.nb_channels
-    for frame in itertools.chain([first], frames, [None]):
+        position = _stamp(opening) - origin
+    queue = av.AudioFifo()
+    for frame in itertools.chain(opening, frames, [None]):
         if frame is not None:
             if (frame.rate, frame.layout.nb_channels) != (rate, channels):
                 raise ValueError("its sample rate or its number of channels changes part-way")
@@ -240,6 +242,12 @@ def _gather(container: "InputContainer", start: Seconds) -> Blocks:
             position += joined.samples
 
 
+def _stamp(frames: list["AudioFrame"]) -> int:
+    """The first frame's time in samples. Vorbis stamps a frame late where the window shrinks."""
+    offsets = itertools.accumulate((frame.samples for frame in frames), initial=0)
+    return min(round((f.time or 0) * f.rate) - n for f, n in zip(frames, offsets, strict=False))
+
+
 def _frames(container: "InputContainer") -> Iterator["AudioFrame"]:
     import av
 
@@ -248,7 +256,7 @@ def _frames(container: "InputContainer") -> Iterator["AudioFrame"]:
         try:
             if packet.is_corrupt and container.format.name.startswith("mov"):
                 raise ValueError("truncated: it ends in the middle of a frame")
-            yield from packet.decode()  # type: ignore[misc]
+            yield from packet.decode()
         except av.InvalidDataError:
             # Tags after or between MP3 frames reach the decoder. More than a few is damage.
             rejected += 1

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -47,6 +48,8 @@ class Row:
 
     def __getitem__(self, column: str | int) -> str:
         """A cell by position, or by name in lower case; empty if there is no such column."""
+        if column in self.table.ambiguous:
+            raise InputError(f"{self.table.path}: the header has '{column}' more than once")
         index = column if isinstance(column, int) else self.table.columns.get(column)
         return "" if index is None else self.cells[index]
 
@@ -73,6 +76,11 @@ class Table:
     def columns(self) -> dict[str, int]:
         """Each name in lower case, with `_` for a space or a hyphen, and its position."""
         return {_fold(name): index for index, name in enumerate(self.header) if name}
+
+    @cached_property
+    def ambiguous(self) -> set[str]:
+        """Names such as `en` beside `EN`, whose columns can be had only by position."""
+        return {name for name, count in Counter(map(_fold, self.header)).items() if count > 1}
 
     def parse_number(self, text: str) -> float:
         digits = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", text).replace("−", "-")
@@ -111,13 +119,15 @@ class Table:
 
 
 def read_table(path: Path, required: Sequence[str], quoted: bool = True) -> Table:
-    """The rows under the first line that names all the `required` columns (given in lower case).
+    """The rows under the header, which names all the `required` columns (given in lower case).
 
-    Every cell is text, so `nan` and `NA` stay as they are. Blank rows and repeats of the header
-    are left out. With `quoted` false, a quotation mark is a character like any other.
+    Every cell is text, so `nan` and `NA` stay as they are. Blank rows, `#` remarks and repeats
+    of the header are left out. With `quoted` false, a quotation mark is plain text, unless the
+    header itself is in them.
     """
     lines = io.StringIO(read_text(path), newline=None).readlines()
     above, delimiter = _find_header(path, lines, required)
+    quoted = quoted or lines[above].startswith('"')
     (_, header), *records = _split(path, lines, above, delimiter, quoted)
     while not header[-1]:
         header.pop()
@@ -129,8 +139,11 @@ def read_table(path: Path, required: Sequence[str], quoted: bool = True) -> Tabl
         if any(cells[width:]):
             table.problems.append(
                 f"{path}:{line}: {len(cells)} cells under a header of {width}; "
-                f"a cell that holds {delimiter!r} needs quotation marks"
+                f"is there a {delimiter!r} inside a cell?"
             )
+        elif len(cells) == 1 and cells[0]:
+            if not cells[0].startswith("#"):
+                table.problems.append(f"{path}:{line}: one cell under a header of {width}")
         elif any(cells) and cells[:width] != header:
             table.rows.append(Row(table, line, (*cells[:width], *[""] * (width - len(cells)))))
     return table
@@ -142,24 +155,26 @@ def _fold(name: str) -> str:
 
 def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str]:
     """The number of lines above the header, and the delimiter."""
-    nearest: tuple[int, int, list[str]] = (-1, 0, [])
-    for index, line in enumerate(lines[:_MOST_LINES_ABOVE_HEADER]):
-        splits = {
-            d: next(csv.reader([line], delimiter=d, skipinitialspace=True)) for d in _DELIMITERS
-        }
-        for delimiter, cells in sorted(splits.items(), key=lambda split: -len(split[1])):
+    top = [(n, line) for n, line in enumerate(lines[:_MOST_LINES_ABOVE_HEADER]) if line.strip()]
+    if not top:
+        raise InputError(f"{path}: the file is empty")
+    candidates = []
+    for delimiter in _DELIMITERS:
+        rows = [next(csv.reader([t], delimiter=delimiter, skipinitialspace=True)) for _, t in top]
+        usual = statistics.median_high(map(len, rows))
+        for (above, _), cells in zip(top, rows, strict=True):
             names = [cell.strip() for cell in cells if cell.strip()]
             found = len(set(required) & set(map(_fold, names)))
-            if found == len(required) and len(names) > 1:
-                return index, delimiter
-            if names and (found, len(names)) > nearest[:2]:
-                nearest = (found, len(names), names)
-    if not nearest[2]:
-        raise InputError(f"{path}: the file is empty")
-    raise InputError(
-        f"{path}: expected a CSV or TSV header of two or more columns, with {', '.join(required)}; "
-        f"the nearest line has: {', '.join(nearest[2])[:200]}"
-    )
+            # A title may hold a required word too, but is narrower than most lines.
+            rank = (len(names) > 1, found, min(len(names), usual), -above)
+            candidates.append((rank, above, delimiter, names))
+    (wide, found, *_), above, delimiter, names = max(candidates, key=lambda c: c[0])
+    if not wide or found < len(required):
+        raise InputError(
+            f"{path}: expected a CSV or TSV header of two or more columns, with "
+            f"{', '.join(required)}; the nearest line has: {', '.join(names)[:200]}"
+        )
+    return above, delimiter
 
 
 def _split(
