@@ -2,8 +2,10 @@
 
 import harness
 from harness_corpora.commonvoice import CommonVoice
+from harness_corpora.manifest import Manifest
+from harness_corpora.ogi import Ogi
 
 
 @harness.hookimpl
 def harness_corpora() -> dict[str, type]:
-    return {"commonvoice": CommonVoice}
+    return {"commonvoice": CommonVoice, "manifest": Manifest, "ogi": Ogi}
