@@ -124,9 +124,9 @@ def det_curve(targets: np.ndarray, non_targets: np.ndarray) -> tuple[np.ndarray,
 
 def looks_inverted(targets: np.ndarray, non_targets: np.ndarray) -> bool:
     """Whether the negated scores would be clearly better than chance."""
-    # Four standard errors of a coin toss, and at least 10 points because utterances share
+    # Four standard errors of a coin toss, and at least 20 points because utterances share
     # speakers. A set too small for that margin must be perfectly inverted.
-    margin = np.clip(2 / np.sqrt(len(targets)), 0.1, 0.5)
+    margin = np.clip(2 / np.sqrt(len(targets)), 0.2, 0.5)
     flipped = eer(np.negative(targets), np.negative(non_targets))
     return len(targets) > 1 and bool(flipped <= 0.5 - margin)
 

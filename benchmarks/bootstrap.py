@@ -1,0 +1,62 @@
+"""Time `compare` against calling llreval on each bootstrap draw, and check that they agree.
+
+python benchmarks/bootstrap.py
+"""
+
+import sys
+import time
+
+import numpy as np
+from llreval.quick_eval import tarnon_2_eer
+
+from harness.bootstrap import resample, resampled_eers
+from harness.intervals import compare
+from harness.metrics import llrs, target_mask
+
+SYSTEMS, UTTERANCES, LANGUAGES, SPEAKERS, DRAWS = 6, 2000, 10, 200, 1000
+TOLERANCE = 1e-6
+"""llreval finds the EER by a numerical search."""
+
+
+def main() -> None:
+    rng = np.random.default_rng(0)
+    speakers = np.arange(UTTERANCES) % SPEAKERS
+    truth = speakers % LANGUAGES
+    means = np.eye(LANGUAGES)[truth]
+    scores = {
+        f"system {index}": rng.normal(separation * means)
+        for index, separation in enumerate(np.linspace(1.8, 2.8, SYSTEMS))
+    }
+
+    seconds = []
+    for _ in range(6):
+        start = time.perf_counter()
+        compare(scores, truth, speakers, seed=0, draws=DRAWS)
+        seconds.append(time.perf_counter() - start)
+    fast = np.median(seconds[1:])
+
+    # The strata are of one size, so every copy of a speaker weighs the same: rows can be repeated.
+    resampling = resample(truth, speakers, seed=0, draws=DRAWS)
+    start = time.perf_counter()
+    expected = []
+    for matrix in scores.values():
+        ratios, is_target = llrs(matrix), target_mask(matrix, truth)
+        for counts in resampling.counts:
+            rows = np.repeat(np.arange(UTTERANCES), counts[resampling.speaker])
+            drawn, mask = ratios[rows], is_target[rows]
+            expected.append(tarnon_2_eer(drawn[mask], drawn[~mask]))
+    slow = time.perf_counter() - start
+
+    found = np.concatenate([resampled_eers(each, truth, resampling) for each in scores.values()])
+    gap = np.abs(found - expected).max()
+    print(f"{DRAWS} draws, {SYSTEMS} systems, {UTTERANCES} utterances × {LANGUAGES} languages")
+    print(f"llreval on each draw   {slow:6.2f} s")
+    print(f"compare, first call    {seconds[0]:6.2f} s  (loads or compiles the kernel)")
+    print(f"compare, median of 5   {fast:6.2f} s  ({slow / fast:.0f}× faster)")
+    print(f"largest gap in an EER  {gap:.1e}")
+    if gap > TOLERANCE:
+        sys.exit("The two disagree.")
+
+
+if __name__ == "__main__":
+    main()
