@@ -1,9 +1,12 @@
 """Compare spoken-language-recognition methods. These are the names that plugins may use."""
 
 from harness.audio import read_audio
-from harness.corpus import Audio, Corpus, Seconds, Split, Utterance
+from harness.corpus import Audio, Corpus, Seconds, Split, Utterance, speaker_hash
 from harness.errors import InputError
+from harness.exhibits import ReportPlot, ReportTable
 from harness.hookspecs import hookimpl
+from harness.ngrams import count_ngrams, ngram_codes
+from harness.parallel import Workers, batches, parallel_map, scratch_folder
 from harness.phones import Alphabet, Inventory, Labels, Phones
 from harness.tables import Row, Table, read_table, read_text
 
@@ -15,13 +18,22 @@ __all__ = [
     "Inventory",
     "Labels",
     "Phones",
+    "ReportPlot",
+    "ReportTable",
     "Row",
     "Seconds",
     "Split",
     "Table",
     "Utterance",
+    "Workers",
+    "batches",
+    "count_ngrams",
     "hookimpl",
+    "ngram_codes",
+    "parallel_map",
     "read_audio",
     "read_table",
     "read_text",
+    "scratch_folder",
+    "speaker_hash",
 ]

@@ -1,9 +1,12 @@
 """What a corpus reader returns."""
 
+import hashlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from harness.fingerprint import digest
 from harness.phones import Labels
 
 Seconds = float
@@ -38,8 +41,27 @@ class Utterance:
     """False keeps a recognizer from learning from `labels`; `transcripts` still reads them."""
     seconds: Seconds | None = None
     """The core measures this wherever there is audio or there are timed labels."""
-    digest: str = ""
-    """A hash of the sound (or else of the labels), set by the core."""
+    recording: str = ""
+    """A hash of the whole sound file's samples. The core sets it, and `silent`."""
+    silent: bool = False
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the sound, or else of the labels. No name or path is part of it."""
+        if self.audio is None:
+            return digest(self.labels)
+        return digest(self.recording, self.audio.start, self.audio.end, self.audio.channel)
+
+    @property
+    def group(self) -> str:
+        """The speaker; failing that, the best stand-in for one."""
+        return self.speaker or self.recording[:32] or self.digest
+
+    @property
+    def fingerprint(self) -> object:
+        """All that a front-end can learn from it."""
+        labels = self.labels if self.trains_recognizer else None
+        return [self.digest, self.language, self.speaker, self.text, labels]
 
 
 @dataclass(frozen=True)
@@ -52,3 +74,12 @@ class Corpus:
     """Sentences for the report, which gets mailed: no absolute paths."""
     problems: list[str] = field(default_factory=list)
     """Bad rows, as `file:line: cause`. The core adds the bad sound files, then stops the run."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.utterances)
+
+
+def speaker_hash(speaker: str) -> str:
+    """How a saved recognizer records a training speaker, for the audit."""
+    return hashlib.sha256(speaker.encode()).hexdigest()[:16]

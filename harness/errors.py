@@ -1,13 +1,29 @@
 """The one error that means "the input is wrong", and the wording that its messages share."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 MOST_LISTED = 30
 
 
 class InputError(Exception):
     """Bad input. The command line prints the message alone and exits with status 2."""
+
+
+class StageFailure(Exception):
+    """A plugin raised or broke its contract. Only the systems that use the stage fail."""
+
+
+@contextmanager
+def blaming(stage: str) -> Iterator[None]:
+    """Turn whatever a plugin's code raises into a `StageFailure` that names the stage."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise StageFailure(f"{stage}: {describe_exception(error)}") from None
 
 
 def listing(heading: str, items: Sequence[str]) -> str:
@@ -24,3 +40,14 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(name, known, n=1)
     guess = f"Did you mean '{nearest[0]}'? " if nearest else ""
     return f"{guess}Choose from: {', '.join(known)}." if known else "There are none to choose from."
+
+
+def describe_exception(error: BaseException) -> str:
+    """An `InputError`'s message; for anything else, the traceback less the core's own frames."""
+    if isinstance(error, InputError):
+        return str(error)
+    report = traceback.TracebackException.from_exception(error)
+    core = Path(__file__).parent
+    outside = [frame for frame in report.stack if Path(frame.filename).parent != core]
+    report.stack = traceback.StackSummary.from_list(outside or report.stack)
+    return "".join(report.format()).rstrip()

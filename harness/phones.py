@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from harness.fingerprint import digest
+
 
 @dataclass(frozen=True, eq=False)
 class Alphabet:
@@ -14,6 +16,10 @@ class Alphabet:
     name: str
     ipa: Mapping[str, str] = field(default_factory=dict)
     non_speech: frozenset[str] = frozenset()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.name, dict(self.ipa), self.non_speech)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +30,10 @@ class Labels:
     alphabet: Alphabet
     times: np.ndarray | None = None
     """(phones, 2) starts and ends, in seconds from the start of the utterance."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.symbols, self.alphabet, self.times)
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,7 +75,7 @@ class Table:
     @cached_property
     def columns(self) -> dict[str, int]:
         """Each name in lower case, with `_` for a space or a hyphen, and its position."""
-        return {_fold(name): index for index, name in enumerate(self.header) if name}
+        return {_fold(name): i for i, name in reversed(list(enumerate(self.header))) if name}
 
     @cached_property
     def ambiguous(self) -> set[str]:
@@ -132,6 +132,7 @@ def read_table(path: Path, required: Sequence[str], quoted: bool = True) -> Tabl
     while not header[-1]:
         header.pop()
     names = Counter(_fold(name) if _fold(name) in required else name for name in header if name)
+    names["id"] -= header[0] == "id"  # A score matrix may have a second: Indonesian's code.
     if twice := [name for name, count in names.items() if count > 1]:
         raise InputError(f"{path}:{above + 1}: the header has '{twice[0]}' more than once")
     table, width = Table(path, delimiter, tuple(header)), len(header)

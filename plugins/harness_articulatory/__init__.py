@@ -1,0 +1,15 @@
+"""The phono-articulatory trigram SVM of Núñez Cuadra and Calvo de Lara (2011)."""
+
+import harness
+from harness_articulatory.svm import TrigramSvms
+from harness_articulatory.trigrams import ArticulatoryTrigrams
+
+
+@harness.hookimpl
+def harness_representations() -> dict[str, type]:
+    return {"articulatory-trigrams": ArticulatoryTrigrams}
+
+
+@harness.hookimpl
+def harness_back_ends() -> dict[str, type]:
+    return {"trigram-svm": TrigramSvms}

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -88,7 +88,7 @@ _SONORITY = {
 
 
 def _chart() -> dict[str, Phone]:
-    chart = {}
+    chart: dict[str, Phone] = {}
     for manner, entries in _CONSONANTS.items():
         for place, voiceless, voiced in map(str.split, entries.split(",")):
             chart |= {letter: Phone(manner, place, False) for letter in voiceless}
@@ -156,18 +156,24 @@ def distance(a: Phone, b: Phone) -> float:
     )
 
 
-def closest(symbol: str, candidates: Iterable[str]) -> str | None:
-    """The candidate nearest to an IPA symbol, the first of equals; None if none can be compared."""
-    phone = describe(symbol)
-    distances = {c: distance(phone, other) for c in candidates if phone and (other := describe(c))}
+def closest(value: str | None, candidates: Mapping[str, str]) -> str | None:
+    """The symbol whose IPA value is nearest to `value`; None if none can be compared."""
+    phone = describe(value) if value else None
+    distances = {
+        symbol: distance(phone, other)
+        for symbol, candidate in candidates.items()
+        if phone and (other := describe(candidate))
+    }
     return min(distances, key=distances.__getitem__, default=None)
 
 
-def merge_rarest(counts: Mapping[str, int], size: int, fewest: int = 1) -> dict[str, str]:
+def merge_rarest(
+    counts: Mapping[str, int], size: int, values: Mapping[str, str], fewest: int = 0
+) -> dict[str, str]:
     """Each symbol's class, after merging the rarest into their closest until `size` remain.
 
     Merging goes on while a class is seen under `fewest` times. A class keeps the symbol of the
-    member that took the others in. A rare symbol that is not IPA has no closest, and is left out.
+    member that took the others in. A rare symbol with no IPA in `values` is left out.
     """
     totals = Counter(dict(sorted(counts.items())))
     members = {symbol: [symbol] for symbol in totals}
@@ -177,7 +183,8 @@ def merge_rarest(counts: Mapping[str, int], size: int, fewest: int = 1) -> dict[
             break
         del totals[rarest]
         merged = members.pop(rarest)
-        if target := closest(rarest, (symbol for symbol, _ in others)):
+        candidates = {symbol: values[symbol] for symbol, _ in others if symbol in values}
+        if target := closest(values.get(rarest), candidates):
             totals[target] += count
             members[target] += merged
     return {member: symbol for symbol, group in members.items() for member in group}

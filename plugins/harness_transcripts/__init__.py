@@ -1,0 +1,60 @@
+"""The corpus's own phone labels as the front-end. Reports mark such systems as not automatic."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Self
+
+import numpy as np
+from annotated_types import Interval
+
+import harness
+from harness_phonetics import ipa
+
+MOST_SYMBOLS = 1000
+
+
+@dataclass
+class Transcripts:
+    """The inventory is training's. A new symbol becomes the closest known one, or is dropped."""
+
+    takes: ClassVar[str] = "labels"
+    gives: ClassVar[str] = "phones"
+
+    phones: Annotated[int, Interval(ge=2, le=MOST_SYMBOLS)] | None = None
+    """Merge the rarest into their closest, by place and manner, until this many remain."""
+
+    def fit(self, utterances: Sequence[harness.Utterance]) -> Self:
+        labels = [u.labels for u in utterances if u.labels and u.split != "recognizer"]
+        counts = Counter(symbol for some in labels for symbol in some.symbols)
+        alphabet = labels[0].alphabet
+        if self.phones is None and len(counts) > MOST_SYMBOLS:
+            raise harness.InputError(
+                f"the labels have {len(counts):,} different symbols, and the limit is"
+                f" {MOST_SYMBOLS:,}. Are they words? If not, set the option `phones`."
+            )
+        speech = {symbol: n for symbol, n in counts.items() if symbol not in alphabet.non_speech}
+        kept = ipa.merge_rarest(speech, self.phones or len(speech), alphabet.ipa).values()
+        symbols = sorted({*kept, *(counts.keys() - speech.keys())})
+        self.inventory_ = harness.Inventory(tuple(symbols), alphabet)
+        return self
+
+    def transform(self, signals: Sequence[harness.Labels]) -> list[harness.Phones]:
+        inventory = self.inventory_
+        index = {symbol: position for position, symbol in enumerate(inventory.symbols)}
+        values = {s: inventory.alphabet.ipa[s] for s in index if s in inventory.alphabet.ipa}
+        outputs = []
+        for labels in signals:
+            for symbol in set(labels.symbols) - index.keys():
+                index[symbol] = index.get(
+                    ipa.closest(labels.alphabet.ipa.get(symbol), values) or "", -1
+                )
+            ids = np.array([index[symbol] for symbol in labels.symbols], np.int32)
+            times = None if labels.times is None else labels.times[ids >= 0]
+            outputs.append(harness.Phones(inventory, ids[ids >= 0], times))
+        return outputs
+
+
+@harness.hookimpl
+def harness_front_ends() -> dict[str, type]:
+    return {"transcripts": Transcripts}

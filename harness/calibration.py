@@ -1,0 +1,102 @@
+"""Calibration and fusion: multiclass logistic regression on dev, with few parameters.
+
+    log-likelihood[language] = Σ over systems of scale × length^power × score + offset[language]
+
+A full weight matrix would overfit a small dev set. The power puts systems that sum over an
+utterance and systems that average on one footing.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+# Standard deviations of the Gaussian priors, with each system's scores brought to unit size.
+SCALE_PRIOR, POWER_PRIOR, OFFSET_PRIOR = 10.0, 0.5, 1.0
+
+
+@dataclass(frozen=True)
+class Calibration:
+    scales: list[float]
+    """One for each system, at the `typical` length."""
+    powers: list[float]
+    offsets: list[float]
+    typical: float
+    shortest: float
+    longest: float
+    """Lengths are held within these, since the power is not known far outside dev's range."""
+
+    def apply(self, scores: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """(systems, utterances, languages) raw scores to (utterances, languages) log-likelihoods.
+
+        An utterance on which every language ties stays a tie.
+        """
+        relative = np.clip(lengths, self.shortest, self.longest) / self.typical
+        weights = np.array(self.scales)[:, None] * relative ** np.array(self.powers)[:, None]
+        fused = np.einsum("su,sul->ul", weights, _centred(scores)) + self.offsets
+        return np.where(_informative(scores)[:, None], fused, 0.0)
+
+
+def calibrate(scores: np.ndarray, lengths: np.ndarray, truth: np.ndarray) -> Calibration:
+    """Fit on (systems, utterances, languages) dev scores. Every language counts the same."""
+    systems, _, languages = scores.shape
+    rows = _informative(scores)
+    spoken, truth = np.unique(truth[rows], return_inverse=True)
+    if len(spoken) < 2:
+        return Calibration([0.0] * systems, [0.0] * systems, [0.0] * languages, 1.0, 1.0, 1.0)
+    lengths = np.maximum(lengths[rows], 0.01)
+    typical = np.exp(np.log(lengths).mean())
+    log_length = np.log(lengths / typical)
+    x = _centred(scores[:, rows])
+    sizes, trends = np.array([_size_by_length(system, log_length) for system in x]).T
+    # A language that dev lacks has no column here: nothing would stop its offset from sinking.
+    x = x[:, :, spoken] / (sizes[:, None] * np.exp(np.outer(trends, log_length)))[:, :, None]
+
+    weights = len(truth) / len(spoken) / np.bincount(truth)[truth]
+    targets = truth[:, None] == np.arange(len(spoken))
+    priors = np.repeat([SCALE_PRIOR, POWER_PRIOR, OFFSET_PRIOR], [systems, systems, len(spoken)])
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        scales, powers, offsets = np.split(parameters, [systems, 2 * systems])
+        growth = np.exp(np.outer(powers, log_length))
+        log_posteriors = log_softmax(
+            np.einsum("su,sul->ul", scales[:, None] * growth, x) + offsets, 1
+        )
+        residuals = weights[:, None] * (np.exp(log_posteriors) - targets)
+        pull = growth * np.einsum("ul,sul->su", residuals, x)
+        gradient = np.concatenate([pull.sum(1), scales * (pull @ log_length), residuals.sum(0)])
+        value = np.sum((parameters / priors) ** 2) / 2 - weights @ log_posteriors[targets]
+        return value, gradient + parameters / priors**2
+
+    bounds = [(None, None)] * systems + [(-3, 3)] * systems + [(None, None)] * len(spoken)
+    best = minimize(loss, np.zeros(len(priors)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    offsets = np.zeros(languages)
+    offsets[spoken] = best[2 * systems :]
+    return Calibration(
+        scales=(best[:systems] / sizes).tolist(),
+        powers=(best[systems : 2 * systems] - trends).tolist(),
+        offsets=offsets.tolist(),
+        typical=float(typical),
+        shortest=float(lengths.min() / 2),
+        longest=float(lengths.max() * 2),
+    )
+
+
+def _centred(scores: np.ndarray) -> np.ndarray:
+    shifted = scores - scores[..., :1]  # first, so that a tie is exactly zero
+    return shifted - shifted.mean(axis=-1, keepdims=True)
+
+
+def _informative(scores: np.ndarray) -> np.ndarray:
+    return np.ptp(scores, axis=2).any(axis=0)
+
+
+def _size_by_length(centred: np.ndarray, log_length: np.ndarray) -> tuple[float, float]:
+    """The size and the power in: spread of a row's scores ≈ size × relative length^power."""
+    spread = centred.std(axis=1)
+    if not (rows := spread > 0).any():
+        return 1.0, 0.0
+    x = log_length[rows] - log_length[rows].mean()
+    power = np.mean(x * np.log(spread[rows])) / (np.mean(x * x) + 1e-3)
+    return np.sqrt(np.mean((spread[rows] / np.exp(power * log_length[rows])) ** 2)), power

@@ -1,0 +1,32 @@
+"""The `harness` command. Each command imports what it needs when it runs, so `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from harness.cli import experiments, scores
+from harness.errors import InputError
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        """Bad input, a full disk and the like get one message and exit status 2."""
+        try:
+            return super().invoke(context)
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
+            from harness.cli.console import complain
+
+            complain(f"Error: {error}")
+            context.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="lid-harness")
+def main() -> None:
+    """Compare spoken-language-recognition methods on the same splits."""
+
+
+for command in (experiments.run, experiments.corpus, experiments.sweep, scores.score):
+    main.add_command(command)

@@ -1,0 +1,200 @@
+"""The commands that take a suite: `run`, `corpus` and `sweep`."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from harness.cache import Cache
+    from harness.results import Results
+    from harness.suite import Suite
+
+REPORTS = Path("reports")
+_Folder = click.Path(file_okay=False, path_type=Path)
+
+cache_option = click.option(
+    "--cache", type=_Folder, envvar="HARNESS_CACHE", help="Default: your user cache folder."
+)
+_limit = click.option(
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help="A smoke run: N utterances a language and split.",
+)
+_out = click.option(
+    "--out", type=_Folder, help="Where to write. Default: a new folder in reports/."
+)
+_overwrite = click.option("--overwrite", is_flag=True, help="Replace the results that --out holds.")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments that these commands share."""
+
+    suite: str
+    corpus: tuple[str, ...]
+    settings: tuple[str, ...]
+    cache: Path | None
+    jobs: int | None
+
+    def load(self, more: Sequence[str] = ()) -> "Suite":
+        from harness.suite import load_suite
+
+        return load_suite(self.suite, self.corpus, [*self.settings, *more])
+
+    @contextmanager
+    def working(self, suite: "Suite", quiet: bool = False) -> Iterator["Cache"]:
+        from harness.cache import open_cache
+        from harness.cli.console import complain, progress, say
+        from harness.parallel import Workers
+
+        if suite.replaces and not quiet:
+            say(
+                f"No corpus was given, so this runs on the stand-in '{suite.corpus.name}', and not on"
+                f" the real '{suite.replaces}'.\nFor the real corpus, add: --corpus PATH",
+                "bold yellow",
+            )
+        for warning in suite.warnings:
+            complain(warning)
+        cache = open_cache(self.cache)
+        with (
+            progress() as bars,
+            Workers(self.jobs, suite.plugin_files, cache.scratch, bars).active(),
+        ):
+            yield cache
+
+
+def _takes_a_suite(command: Callable[..., None]) -> Callable[..., None]:
+    @click.argument("suite")
+    @click.option(
+        "--corpus", multiple=True, metavar="PATH", help="The corpus's root. May be repeated."
+    )
+    @click.option(
+        "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a key of the suite."
+    )
+    @cache_option
+    @click.option(
+        "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Processes. Default: one a core."
+    )
+    @functools.wraps(command)
+    def with_request(**given: Any) -> None:
+        command(Request(*(given.pop(name) for name in Request.__dataclass_fields__)), **given)
+
+    return with_request
+
+
+@click.command()
+@_takes_a_suite
+@_out
+@_overwrite
+@click.option(
+    "--only", multiple=True, metavar="SYSTEM", help="Run this system alone. May be repeated."
+)
+@click.option("--dev-only", is_flag=True, help="Report on dev, and leave test unseen.")
+@_limit
+def run(
+    request: Request,
+    out: Path | None,
+    overwrite: bool,
+    only: tuple[str, ...],
+    dev_only: bool,
+    limit: int | None,
+) -> None:
+    """Run SUITE, a YAML file or a shipped suite's name, and report its EERs."""
+    from rich.console import Console
+
+    from harness import run_folder
+    from harness.cli.console import say
+
+    suite = request.load().only(only) if only else request.load()
+    run_folder.check_free(out, run_folder.RUN_FILES, overwrite)
+    with request.working(suite) as cache:
+        from harness.report.html import write_report
+        from harness.report.terminal import print_results
+        from harness.runner import run_suite
+
+        finished = run_suite(suite, cache, dev_only, limit)
+    folder = out or run_folder.new_folder(REPORTS, _folder_name(finished.results))
+    with run_folder.publishing(folder, run_folder.RUN_FILES, overwrite) as partial:
+        run_folder.write_run(finished, partial)
+        write_report(finished, partial)
+    print_results(Console(), finished.results)
+    failed = _report_failures([finished.results])
+    say(f"\nReport: {folder / 'report.html'}")
+    raise SystemExit(int(failed))
+
+
+@click.command()
+@_takes_a_suite
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def corpus(request: Request, as_json: bool) -> None:
+    """Show what SUITE's corpus holds, and audit its splits."""
+    from rich.console import Console
+
+    from harness.cli.console import print_json
+    from harness.protocol import plan
+    from harness.report.terminal import print_corpus
+
+    suite = request.load()
+    with request.working(suite, quiet=as_json) as cache:
+        protocol = plan(suite, cache)
+    if as_json:
+        print_json({**vars(protocol.corpus), "audit": protocol.audit})
+    else:
+        print_corpus(Console(), protocol.corpus, protocol.audit)
+
+
+@click.command()
+@_takes_a_suite
+@click.argument("system")
+@click.argument("values", metavar="OPTION=V1,V2,...")
+@_out
+@_overwrite
+@_limit
+def sweep(
+    request: Request, system: str, values: str, out: Path | None, overwrite: bool, limit: int | None
+) -> None:
+    """Show SYSTEM's dev EER against one of its options, or against `seed`."""
+    from rich.console import Console
+
+    from harness import run_folder
+    from harness.cli.console import say
+    from harness.report.sweep import sweep_table, write_sweep
+    from harness.report.terminal import print_table
+    from harness.sweep import run_sweep, variants
+
+    suites = variants(request.load, system, values)
+    run_folder.check_free(out, run_folder.SWEEP_FILES, overwrite)
+    with request.working(next(iter(suites.values()))) as cache:
+        swept = run_sweep(suites, system, values.partition("=")[0], cache, limit)
+    runs = list(swept.runs.values())
+    folder = out or run_folder.new_folder(REPORTS, f"sweep-{_folder_name(runs[0])}")
+    with run_folder.publishing(folder, run_folder.SWEEP_FILES, overwrite) as partial:
+        write_sweep(swept, partial)
+    print_table(Console(), sweep_table(swept))
+    failed = _report_failures(runs)
+    say(f"\nPlot: {folder / 'sweep.png'}")
+    raise SystemExit(int(failed))
+
+
+def _folder_name(results: "Results") -> str:
+    tags = {
+        "synthetic": results.corpus.synthetic,
+        "dev": results.scored == "dev",
+        "smoke": results.limit,
+    }
+    return "-".join([results.name, *(tag for tag, applies in tags.items() if applies)])
+
+
+def _report_failures(runs: list["Results"]) -> bool:
+    from harness.cli.console import complain
+
+    failed = [system for results in runs for system in results.systems if system.failure]
+    for system in failed:
+        complain(f"\nThe system '{system.name}' failed. {system.failure}")
+    return bool(failed)

@@ -1,0 +1,41 @@
+"""`harness score`: the metrics of another toolkit's scores."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("scores", type=click.Path(path_type=Path))
+@click.option(
+    "--key", required=True, type=click.Path(path_type=Path), help="Each utterance's language."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def score(scores: Path, key: Path, as_json: bool) -> None:
+    """Measure SCORES, natural-log likelihoods, as they stand.
+
+    SCORES is a table with `id` and a column per language, or `language utterance score` lines.
+    """
+    from rich.console import Console
+
+    from harness.cli.console import complain, print_json
+    from harness.evaluation import evaluate, outside_trials, resampled
+    from harness.report import tables, terminal, wording
+
+    trials, languages, unlisted = outside_trials(scores, key)
+    synthetic = all(id.startswith("synthetic-") for id in trials.ids)
+    rows, _ = evaluate(trials, languages, synthetic)
+    if unlisted:
+        complain(f"{unlisted:,} scored utterances are not in the key, and are left out.")
+    if as_json:
+        print_json(rows)
+        return
+    title = (
+        f"{len(trials.ids):,} utterances in {len(languages)} languages" + " (SYNTHETIC)" * synthetic
+    )
+    notes = [
+        f"The 95% interval is by bootstrap over {resampled(trials)}.",
+        *wording.row_cautions(rows),
+    ]
+    terminal.print_table(Console(), tables.metrics_table(rows, title))
+    terminal.print_list(Console(), "Notes", notes)

@@ -1,0 +1,103 @@
+"""Run tasks in worker processes, with a progress bar. The core and plugins share `parallel_map`."""
+
+import contextlib
+import pickle
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Workers:
+    """How tasks are run. None of this changes a result, so none of it is in a cache key."""
+
+    jobs: int | None = None
+    """Processes; by default one for each core."""
+    plugin_files: tuple[Path, ...] = ()
+    scratch: Path | None = None
+    progress: "Progress | None" = None
+
+    @contextlib.contextmanager
+    def active(self) -> Iterator[None]:
+        import scipy.linalg  # noqa: F401  (loads scipy's own BLAS, so that the limit reaches it)
+        from threadpoolctl import threadpool_limits
+
+        token = _WORKERS.set(self)
+        try:
+            # One thread a task, here as in the workers: sums then round alike for any `jobs`.
+            with threadpool_limits(1):
+                yield
+        finally:
+            _WORKERS.reset(token)
+
+
+_WORKERS: ContextVar[Workers | None] = ContextVar("workers", default=None)
+
+
+def parallel_map(
+    function: Callable[[Item], Result], items: Sequence[Item], description: str
+) -> Iterator[Result]:
+    """`function(item)` for each item, in order, on the run's workers. Both must pickle."""
+    import joblib
+
+    workers = _WORKERS.get() or Workers(jobs=1)
+    jobs = workers.jobs or joblib.cpu_count()
+    if jobs == 1 or len(items) < 2:
+        results: Iterator[Result] = map(function, items)
+    else:
+        run = joblib.delayed(_run_in_worker)
+        with joblib.parallel_config("loky", inner_max_num_threads=1):
+            results = joblib.Parallel(jobs, batch_size=1, return_as="generator")(
+                run(workers.plugin_files, pickle.dumps((function, item))) for item in items
+            )
+    if workers.progress is None or not items:
+        yield from results
+        return
+    bar = workers.progress.add_task(description, total=len(items))
+    try:
+        for result in results:
+            workers.progress.advance(bar)
+            yield result
+    finally:
+        workers.progress.remove_task(bar)
+
+
+def _run_in_worker(plugin_files: tuple[Path, ...], task: bytes) -> Any:
+    from harness.plugin_files import import_file
+
+    for path in plugin_files:  # the task may name their classes
+        import_file(path)
+    function, item = pickle.loads(task)
+    return function(item)
+
+
+def batches(items: Sequence[Item], sizes: Sequence[float], most: float) -> list[list[Item]]:
+    """The items in order, in groups whose sizes add up to about `most`."""
+    groups: list[list[Item]] = []
+    total = most
+    for item, size in zip(items, sizes, strict=True):
+        if total >= most:
+            groups.append([])
+            total = 0.0
+        groups[-1].append(item)
+        total += size
+    return groups
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder that every worker can reach, on the cache's disk."""
+    parent = (_WORKERS.get() or Workers()).scratch
+    if parent:
+        parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=parent) as folder:
+        yield Path(folder)

@@ -1,0 +1,59 @@
+"""A sweep as a table and a plot."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from harness.exhibits import ReportTable
+from harness.report import figures, tables, wording
+from harness.sheets import write_table
+from harness.sweep import Sweep
+
+
+def _title(sweep: Sweep) -> str:
+    first = next(iter(sweep.runs.values()))
+    return wording.marked(f"EER % of {sweep.system} against {sweep.option}", first)
+
+
+def sweep_table(sweep: Sweep) -> ReportTable:
+    first = next(iter(sweep.runs.values()))
+    rows: list[list[str | int | float]] = []
+    for value, results in sweep.runs.items():
+        found = [results.row(sweep.system, condition) for condition in first.conditions]
+        rows.append([value, *(tables.eer_cell(row) if row else "failed" for row in found)])
+    caption = "The suite's other options are tuned anew for each value. In brackets, 95% intervals."
+    return ReportTable(_title(sweep), [sweep.option, *first.conditions], rows, caption)
+
+
+def draw_sweep(axes: Axes, sweep: Sweep) -> None:
+    first, handles = next(iter(sweep.runs.values())), []
+    for index, condition in enumerate(first.conditions):
+        rows = [results.row(sweep.system, condition) for results in sweep.runs.values()]
+        rates = [(row.eer, row.eer_low, row.eer_high) if row else (None,) * 3 for row in rows]
+        eer, low, high = 100 * np.array(rates, float).T
+        handles += axes.plot(eer, **figures.look(index))
+        axes.fill_between(
+            range(len(rows)), low, high, color=handles[-1].get_color(), alpha=0.12, linewidth=0
+        )
+    axes.set_xticks(range(len(sweep.runs)), list(sweep.runs))
+    axes.set(xlabel=sweep.option, ylabel="Dev EER (%)", ylim=(0, None))
+    axes.set_title(_title(sweep), wrap=True)
+    axes.legend(handles, first.conditions)
+
+
+def write_sweep(sweep: Sweep, folder: Path) -> None:
+    header = [sweep.option, "condition", "utterances", "eer", "eer_low", "eer_high", "marks"]
+    rows = [
+        [
+            value,
+            *(getattr(row, column) for column in header[1:-1]),
+            ", ".join(wording.marks(results)),
+        ]
+        for value, results in sweep.runs.items()
+        for row in results.results
+        if row.system == sweep.system
+    ]
+    write_table(folder / "sweep.tsv", header, rows)
+    for format, data in figures.render(draw_sweep, sweep, formats=("svg", "png")).items():
+        (folder / f"sweep.{format}").write_bytes(data)

@@ -1,0 +1,215 @@
+"""The report's tables, as plain data that the terminal and the HTML page both draw."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import TypeVar
+
+from harness.exhibits import ReportPlot, ReportTable
+from harness.report.wording import EER_DEFINITION, interval, marked, p_value, percent, some
+from harness.results import Audit, CorpusInfo, Results, Row, SystemInfo
+
+AnExhibit = TypeVar("AnExhibit", ReportTable, ReportPlot)
+
+
+def eer_cell(row: Row) -> str:
+    if row.eer is None:
+        return "no utterances"
+    return f"{percent(row.eer)} [{percent(row.eer_low)}, {percent(row.eer_high)}]"
+
+
+def eer_table(results: Results) -> ReportTable:
+    """System × condition, with a star on the best of each condition."""
+
+    def cell(system: str, condition: str) -> str:
+        if (row := results.row(system, condition)) is None:
+            return "failed"
+        best = results.best(condition) if len(results.systems) > 1 else None
+        return eer_cell(row) + (" *" if best and row.eer == best.eer else "")
+
+    sizes = {row.condition: row.utterances for row in results.results}
+    return ReportTable(
+        marked(f"EER % on {results.corpus.name} {results.scored}", results),
+        ["System", *(f"{name} (n={sizes.get(name, 0):,})" for name in results.conditions)],
+        [[s.name, *(cell(s.name, name) for name in results.conditions)] for s in results.systems],
+        f"{EER_DEFINITION} In brackets, 95% intervals by bootstrap over {results.resampled}."
+        + " * is the lowest." * (len(results.systems) > 1),
+    )
+
+
+def metrics_table(rows: list[Row], title: str) -> ReportTable:
+    return ReportTable(
+        title,
+        ["System", "Condition", "EER %", "Cavg %", "min Cavg %", "Cllr", "min Cllr", "Error %"],
+        [
+            [row.system, row.condition, eer_cell(row), percent(row.cavg), percent(row.min_cavg)]
+            + ["–" if bits is None else f"{bits:.3f}" for bits in (row.cllr, row.min_cllr)]
+            + [percent(row.error_rate)]
+            for row in rows
+        ],
+        f"{EER_DEFINITION} Cavg is NIST LRE07's closed-set cost. Cllr is in bits. Error is the"
+        " share of utterances whose best-scoring language is wrong.",
+    )
+
+
+def differences_table(results: Results) -> ReportTable:
+    return ReportTable(
+        marked("Pairwise differences in EER", results),
+        [
+            "Condition",
+            "Better",
+            "Worse",
+            "Points",
+            "95% interval",
+            "Reduction %",
+            "95% interval",
+            "p (Holm)",
+        ],
+        [
+            [
+                *(pair.condition, pair.better, pair.worse),
+                *(percent(pair.difference), interval(pair.difference_low, pair.difference_high)),
+                *(percent(pair.reduction), interval(pair.reduction_low, pair.reduction_high)),
+                p_value(pair.p_holm),
+            ]
+            for pair in results.differences
+        ],
+        "Paired over the same draws. The p-values are corrected for all the pairs of a condition;"
+        " the intervals are not.",
+    )
+
+
+def published_table(results: Results) -> ReportTable:
+    rows: list[list[str | int | float]] = []
+    for claim in results.published:
+        better, worse = (results.row(name, claim.condition) for name in (claim.better, claim.worse))
+        if better and worse and better.eer is not None and worse.eer:
+            measured = percent(1 - better.eer / worse.eer)
+            low, high = results.reduction_interval(claim.better, claim.worse, claim.condition)
+            pair = f"{claim.better} over {claim.worse}"
+            cells = [
+                f"{measured} ({interval(low, high)})",
+                percent(claim.reduction, 2),
+                claim.source,
+            ]
+            rows.append([pair, claim.condition, *cells])
+    return ReportTable(
+        marked("Relative reduction in EER, %: measured and published", results),
+        ["Systems", "Condition", "Measured here", "Published", "Source"],
+        rows,
+        "The published figures are the paper's own, on its corpus.",
+    )
+
+
+def languages_table(results: Results, condition: str) -> ReportTable:
+    rows = [row for row in results.results if row.condition == condition and row.utterances]
+    return ReportTable(
+        marked(f"EER % by language, {condition}", results),
+        ["Language", "Utterances", *(row.system for row in rows)],
+        [
+            [language, metrics.utterances if metrics else 0]
+            + [percent(m.eer if (m := row.languages[language]) else None) for row in rows]
+            for language, metrics in (rows[0].languages.items() if rows else ())
+        ],
+    )
+
+
+def errors_table(results: Results, row: Row) -> ReportTable:
+    counts = [
+        (name, sum(cells), cells[i])
+        for i, (name, cells) in enumerate(zip(row.languages, row.confusion, strict=True))
+    ]
+    counts.append(("All", row.utterances, sum(right for *_, right in counts)))
+    return ReportTable(
+        marked(f"Identification errors by language: {row.system}, {row.condition}", results),
+        ["Language", "Utterances", "Right", "Wrong", "Error %"],
+        [
+            [
+                name,
+                round(n),
+                f"{right:g}",
+                f"{round(n - right, 6):g}",
+                percent(1 - right / n if n else None),
+            ]
+            for name, n, right in counts
+        ],
+        "A tie for the best score is shared out equally.",
+    )
+
+
+def choices_table(results: Results) -> ReportTable:
+    def chosen(system: SystemInfo) -> str:
+        points = Counter(
+            ", ".join(
+                f"{key}={value}" for key, value in tuning.points[tuning.chosen].options.items()
+            )
+            for tuning in system.tuning
+        )
+        folds = len(system.tuning) > 1
+        return "; ".join(f"{point} (×{n})" if folds else point for point, n in points.most_common())
+
+    return ReportTable(
+        marked("Systems, and the options chosen without test", results),
+        ["System", "Method", "Chosen"],
+        [[system.name, system.method, chosen(system) or "–"] for system in results.systems],
+    )
+
+
+def times_table(results: Results) -> ReportTable:
+    return ReportTable(
+        marked("Time by stage", results),
+        ["Stage", "Kind", "Seconds", "From the cache"],
+        [[s.name, s.kind, f"{s.seconds:.1f}", "yes" if s.cached else "no"] for s in results.stages],
+        "Tuning and fitting are summed over the workers; the rest is wall-clock time.",
+    )
+
+
+def corpus_table(corpus: CorpusInfo) -> ReportTable:
+    return ReportTable(
+        f"Utterances in {corpus.name}" + " (SYNTHETIC)" * corpus.synthetic,
+        ["Language", *corpus.utterances],
+        [
+            *([language, *counts.values()] for language, counts in corpus.by_language.items()),
+            ["All", *corpus.utterances.values()],
+            ["Named speakers", *corpus.speakers.values()],
+        ],
+        f"{corpus.seconds / 3600:.2f} hours; {corpus.labelled:,} utterances have phone labels."
+        + f" These are the splits of the first of {corpus.folds} folds." * (corpus.folds > 1),
+    )
+
+
+def audit_findings(audit: Audit) -> list[str]:
+    found = ["No named speaker and no recording is in two splits."]
+    if audit.dropped:
+        found.append(
+            f"`overlap: drop` removed {len(audit.dropped):,} utterances: {some(list(audit.dropped))}."
+        )
+    if audit.without_speaker:
+        found.append(
+            f"{audit.without_speaker:,} utterances name no speaker, so one may be in two splits unseen."
+        )
+    if audit.silent:
+        found.append(
+            f"{audit.silent:,} utterances have no sound or no phones: left out of training, kept in test."
+        )
+    found.append(f"{audit.repeated_sentences:,} test utterances repeat a training sentence.")
+    return found + [
+        f"{condition} is thin (under 10 utterances or 3 speakers) in {some(languages)}."
+        for condition, languages in audit.thin_conditions.items()
+    ]
+
+
+def exhibit_of(results: Results, system: SystemInfo, exhibit: AnExhibit) -> AnExhibit:
+    """A plugin's table or plot, titled with its system and the run's marks."""
+    return replace(exhibit, title=marked(f"{exhibit.title}: {system.name}", results))
+
+
+def confusion_table(results: Results, row: Row) -> ReportTable:
+    return ReportTable(
+        marked(f"Confusion: {row.system}, {row.condition}", results),
+        ["True language", *row.languages],
+        [
+            [language, *(f"{round(count, 1):g}" for count in counts)]
+            for language, counts in zip(row.languages, row.confusion, strict=True)
+        ],
+        "Utterances, by their best-scoring language.",
+    )

@@ -1,0 +1,210 @@
+"""The protocol, top to bottom: load and audit, decode, tune, fit, calibrate, score."""
+
+import platform
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib import metadata
+
+import numpy as np
+
+from harness.cache import Cache
+from harness.calibration import Calibration, calibrate
+from harness.corpus import Utterance
+from harness.evaluation import evaluate, resampled
+from harness.protocol import Protocol, plan
+from harness.results import Results, Run, SystemInfo, Trials
+from harness.score_files import read_scores
+from harness.suite import Fusion, Pipeline, ScoreFile, Suite
+from harness.systems import FoldScores, Scorer, lengths_of, truth_of
+from harness.timing import Timings
+
+LIBRARIES = (
+    "lid-harness",
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "numba",
+    "hmmlearn",
+    "av",
+    "soundfile",
+    "soxr",
+)
+
+Scores = dict[str, list[np.ndarray]]
+"""For `dev` and for `test`, a matrix per fold."""
+
+
+@dataclass(frozen=True)
+class _Calibrated:
+    scores: Scores
+    calibrations: list[Calibration]
+
+
+def run_suite(suite: Suite, cache: Cache, dev_only: bool = False, limit: int | None = None) -> Run:
+    """With `dev_only`, no test utterance is decoded or scored."""
+    started, timings = datetime.now(UTC).isoformat(timespec="seconds"), Timings()
+    with timings.of(suite.corpus.name, "read") as timing:
+        stored = cache.stored
+        protocol = plan(suite, cache, limit)
+        timing.cached = cache.stored == stored
+    splits = ["dev"] if dev_only else ["dev", "test"]
+    raw = _outside_scores(suite, protocol, splits)
+
+    scorer = Scorer(protocol, cache, timings, suite.settings.seed)
+    fitted = scorer.score(suite.pipelines, dev_only)
+    for name, folds in fitted.items():
+        raw[name] = {split: [getattr(fold, split) for fold in folds] for split in splits}
+
+    failures, calibrated = scorer.failures, {}
+    for name, system in suite.systems.items():
+        members = suite.leaves(name)
+        if isinstance(system, ScoreFile):
+            calibrated[name] = _Calibrated(raw[name], [])
+        elif failed := [member for member in members if member not in raw]:
+            failures.setdefault(name, f"it fuses '{failed[0]}', which failed")
+        else:
+            calibrated[name] = _calibrate([raw[member] for member in members], protocol, splits)
+
+    trials = {split: _trials(split, suite, protocol, calibrated, fitted) for split in splits}
+    scored = trials[splits[-1]]
+    rows, differences = evaluate(scored, protocol.languages, protocol.corpus.synthetic)
+    results = Results(
+        name=suite.name,
+        corpus=protocol.corpus,
+        scored="dev" if dev_only else "test",
+        limit=limit,
+        conditions=list(suite.settings.conditions),
+        resampled=resampled(scored),
+        results=rows,
+        differences=differences,
+        published=suite.settings.published,
+        systems=[
+            _describe(name, suite, protocol, splits[-1], fitted, calibrated, failures)
+            for name in suite.systems
+        ],
+        audit=protocol.audit,
+        stages=timings.all(),
+        seed=suite.settings.seed,
+        started=started,
+        versions=_versions(suite),
+    )
+    return Run(results, suite.written(), trials["dev"], trials.get("test"))
+
+
+def _outside_scores(suite: Suite, protocol: Protocol, splits: list[str]) -> dict[str, Scores]:
+    """Score files are read first, so that a bad one costs no waiting. Only fusion needs dev's."""
+    fused = {
+        leaf for n, s in suite.systems.items() if isinstance(s, Fusion) for leaf in suite.leaves(n)
+    }
+    outside = {}
+    for name, system in suite.systems.items():
+        if isinstance(system, ScoreFile):
+            file = read_scores(system.path)
+            outside[name] = {
+                split: [
+                    file.matrix([u.id for u in getattr(fold, split)], protocol.languages)
+                    for fold in protocol.folds
+                ]
+                for split in (splits if name in fused else splits[-1:])
+            }
+    return outside
+
+
+def _calibrate(members: list[Scores], protocol: Protocol, splits: list[str]) -> _Calibrated:
+    """Each fold is calibrated on its own dev set."""
+    result = _Calibrated({split: [] for split in splits}, [])
+    for k, fold in enumerate(protocol.folds):
+        raw = {split: np.stack([member[split][k] for member in members]) for split in splits}
+        lengths = {split: lengths_of(getattr(fold, split), protocol.timed) for split in splits}
+        calibration = calibrate(raw["dev"], lengths["dev"], truth_of(fold.dev, protocol.languages))
+        result.calibrations.append(calibration)
+        for split in splits:
+            result.scores[split].append(calibration.apply(raw[split], lengths[split]))
+    return result
+
+
+def _trials(
+    split: str,
+    suite: Suite,
+    protocol: Protocol,
+    calibrated: dict[str, _Calibrated],
+    fitted: dict[str, list[FoldScores]],
+) -> Trials:
+    """One split, pooled over the folds."""
+    pooled = [(k, u) for k, fold in enumerate(protocol.folds) for u in getattr(fold, split)]
+    order = sorted(range(len(pooled)), key=lambda row: pooled[row][1].id)
+    pooled = [pooled[row] for row in order]
+    utterances: list[Utterance] = [u for _, u in pooled]
+    return Trials(
+        ids=[u.id for u in utterances],
+        truth=truth_of(utterances, protocol.languages),
+        speakers=[u.speaker for u in utterances],
+        groups=[u.group for u in utterances],
+        seconds=[u.seconds for u in utterances],
+        folds=[k for k, _ in pooled],
+        conditions={
+            name: np.array([condition.holds(u.seconds) for u in utterances], bool)
+            for name, condition in suite.settings.conditions.items()
+        },
+        scores={
+            name: np.concatenate(system.scores[split])[order]
+            for name, system in calibrated.items()
+            if split in system.scores
+        },
+        phones={
+            name: [folds[k].decoded.heard(u) for k, u in pooled]
+            for name, folds in fitted.items()
+            if folds[0].decoded.phones
+        },
+    )
+
+
+def _describe(
+    name: str,
+    suite: Suite,
+    protocol: Protocol,
+    split: str,
+    fitted: dict[str, list[FoldScores]],
+    calibrated: dict[str, _Calibrated],
+    failures: dict[str, str],
+) -> SystemInfo:
+    """With several folds, a stage's notes and exhibits are those of the first."""
+    system, folds = suite.systems[name], fitted.get(name, [])
+    if isinstance(system, Pipeline):
+        method = " → ".join(stage.name for stage in system.stages)
+    elif isinstance(system, Fusion):
+        method = f"fusion of {', '.join(system.members)}"
+    else:
+        method = f"the scores in {system.path.name}, as they stand"
+    pipelines = [suite.pipelines[leaf] for leaf in suite.leaves(name) if leaf in suite.pipelines]
+    calibrations = calibrated[name].calibrations if name in calibrated else []
+    stages = folds[0].stages if folds else []
+    notes = [note for stage in stages for note in stage.notes]
+    if folds and any(calibration.scales[0] < 0 for calibration in calibrations):
+        notes.append("Its raw scores ran the wrong way on dev, and calibration turned them round.")
+    cited = [getattr(s.offer.cls, "citation", None) for p in pipelines for s in p.stages]
+    return SystemInfo(
+        name=name,
+        method=method,
+        automatic=all(pipeline.front_end.takes != "labels" for pipeline in pipelines),
+        failure=failures.get(name),
+        tuning=[fold.tuning for fold in folds if fold.tuning],
+        calibrations=calibrations,
+        without_speech=sum(
+            scores.decoded.is_empty(u)
+            for scores, fold in zip(folds, protocol.folds, strict=False)
+            for u in getattr(fold, split)
+        ),
+        notes=notes,
+        exhibits=[exhibit for stage in stages for exhibit in stage.exhibits],
+        citations=[str(citation) for citation in dict.fromkeys(cited) if citation],
+    )
+
+
+def _versions(suite: Suite) -> dict[str, str]:
+    stages = [suite.corpus, *(s for system in suite.pipelines.values() for s in system.stages)]
+    return {
+        "python": platform.python_version(),
+        **{library: metadata.version(library) for library in LIBRARIES},
+        **{f"{s.offer.kind} {s.name}": f"{s.offer.origin}, code {s.code[:12]}" for s in stages},
+    }

@@ -1,0 +1,164 @@
+"""A stage: a plugin's class with the options that a suite gives it."""
+
+import inspect
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, get_args
+
+from harness.corpus import Corpus
+from harness.document import Document, Keys
+from harness.errors import InputError, suggest
+from harness.fingerprint import code_digest, digest
+from harness.registry import Kind, Offer, Registry
+
+SEED_OPTIONS = ("seed", "random_state")
+
+
+@dataclass(frozen=True)
+class Tune:
+    values: tuple[Any, ...]
+
+
+def parameters(cls: type) -> dict[str, inspect.Parameter]:
+    """A class's options, which are its constructor's arguments."""
+    try:
+        signature = inspect.signature(cls, eval_str=True)
+    except NameError:  # an annotation names something imported only for type checkers
+        signature = inspect.signature(cls)
+    return {
+        name: parameter
+        for name, parameter in signature.parameters.items()
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    }
+
+
+@dataclass(frozen=True)
+class Stage:
+    offer: Offer
+    options: Mapping[str, Any]
+    """A value may be a `Tune`, or a corpus reader's `Stage` where the option takes a `Corpus`."""
+
+    @property
+    def name(self) -> str:
+        return self.offer.name
+
+    @property
+    def takes(self) -> str | None:
+        return getattr(self.offer.cls, "takes", "audio" if self.offer.kind == "front_end" else None)
+
+    @property
+    def gives(self) -> str | None:
+        return getattr(self.offer.cls, "gives", None)
+
+    @property
+    def grid(self) -> dict[str, tuple[Any, ...]]:
+        return {key: value.values for key, value in self.options.items() if isinstance(value, Tune)}
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self.grid.values()))
+
+    def points(self) -> list["Stage"]:
+        """A stage for each combination of the tuned values."""
+        return [
+            replace(self, options={**self.options, **dict(zip(self.grid, values, strict=True))})
+            for values in itertools.product(*self.grid.values())
+        ]
+
+    def build(self, seed: int | None = None) -> Any:
+        """An instance. A stage that takes a seed and is given none gets the suite's."""
+        known = parameters(self.offer.cls)
+        seeds = {key: seed for key in SEED_OPTIONS if key in known and seed is not None}
+        return self.offer.cls(**(seeds | dict(self.options)))
+
+    @property
+    def code(self) -> str:
+        return digest(code_digest(self.offer.module), code_digest(self.offer.cls.__module__))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.offer.kind, self.name, self.code, self.options)
+
+    def written(self) -> dict[str, Any]:
+        """As a suite would give it, with the defaults filled in."""
+        defaults = {
+            key: parameter.default
+            for key, parameter in parameters(self.offer.cls).items()
+            if isinstance(parameter.default, str | int | float) and key not in SEED_OPTIONS
+        }
+        return {"use": self.name} | written_value(defaults | dict(self.options))
+
+
+def written_value(value: Any) -> Any:
+    """An option's value as plain YAML data."""
+    if isinstance(value, Stage):
+        return value.written()
+    if isinstance(value, Tune):
+        return {"tune": written_value(value.values)}
+    if isinstance(value, Mapping):
+        return {key: written_value(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [written_value(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def read_stage(kind: Kind, given: Any, keys: Keys, document: Document, registry: Registry) -> Stage:
+    """Check what a suite says at `keys`: a name, or `{use: name, option: value}`."""
+    options = dict(given) if isinstance(given, dict) else {"use": given}
+    name = options.pop("use", None)
+    if not isinstance(name, str):
+        raise document.error(keys, "expected a name, or {use: name, option: value}")
+    try:
+        offer = registry.find(kind, name)
+    except InputError as error:
+        raise document.error(keys, str(error)) from None
+    known = parameters(offer.cls)
+
+    def read_value(annotation: Any, value: Any, at: Keys) -> Any:
+        if value is not None and Corpus in (annotation, *get_args(annotation)):
+            return read_stage("corpus", value, at, document, registry)
+        return _resolve_paths(_validate(annotation, value, at, document), at, document)
+
+    for key, value in options.items():
+        at = (*keys, key)
+        if key not in known:
+            raise document.error(at, f"'{name}' has no such option. {suggest(key, known)}")
+        annotation = known[key].annotation
+        if not (isinstance(value, dict) and "tune" in value):
+            options[key] = read_value(annotation, value, at)
+        elif kind == "corpus":
+            raise document.error(at, "a corpus's options cannot be tuned")
+        elif len(value) > 1 or not isinstance(value["tune"], list) or not value["tune"]:
+            raise document.error(at, "expected {tune: [value, ...]}")
+        else:
+            options[key] = Tune(tuple(read_value(annotation, v, at) for v in value["tune"]))
+    for key, parameter in known.items():
+        if parameter.default is parameter.empty and key not in options:
+            hint = ": pass --corpus PATH" if keys == ("corpus",) and key == "root" else ""
+            raise document.error(keys, f"'{name}' needs the option '{key}'{hint}")
+    return Stage(offer, options)
+
+
+def _validate(annotation: Any, value: Any, keys: Keys, document: Document) -> Any:
+    import pydantic
+
+    if annotation is inspect.Parameter.empty or isinstance(annotation, str):
+        return value
+    config = pydantic.ConfigDict(
+        arbitrary_types_allowed=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+    try:
+        # Inside a tuple, since pydantic takes no config for a bare dataclass or model.
+        return pydantic.TypeAdapter(tuple[annotation], config=config).validate_python([value])[0]
+    except pydantic.ValidationError as error:
+        raise document.error(keys, f"{error.errors()[0]['msg']}, not {value!r}") from None
+
+
+def _resolve_paths(value: Any, keys: Keys, document: Document) -> Any:
+    if isinstance(value, list):
+        return [_resolve_paths(item, keys, document) for item in value]
+    return document.path(keys, value) if isinstance(value, Path) else value

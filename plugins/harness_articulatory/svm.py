@@ -1,0 +1,96 @@
+"""An RBF SVM over each language's distinct trigrams, against the other languages' (Núñez §4.1, §4.2)."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Self
+
+import numpy as np
+from annotated_types import Gt
+
+import harness
+from harness_articulatory.trigrams import Trigrams
+
+MOST_VECTORS = 200
+PLOTTED_TRIGRAMS = 500
+
+
+@dataclass
+class TrigramSvms:
+    """An utterance scores the mean of the SVM's output over its trigrams; with none, a tie."""
+
+    takes: ClassVar[str] = "trigrams"
+
+    C: Annotated[float, Gt(0)] = 1.0
+    gamma: Annotated[float, Gt(0)] = 0.1
+    balanced: bool = True
+    """Weigh the two sides of each SVM equally. The paper did not, and found its result biased."""
+    tolerance: Annotated[float, Gt(0)] = 1e-3
+    """The duality gap at which to stop, as a share of the objective."""
+
+    def fit(self, trigrams: Trigrams, languages: np.ndarray) -> Self:
+        from harness_articulatory.dual import solve
+
+        if (size := len(trigrams.vectors)) > MOST_VECTORS:
+            raise harness.InputError(
+                f"the phones make {size} articulatory vectors, and the limit is {MOST_VECTORS};"
+                " set the front-end's option `phones` to merge the rarest"
+            )
+        self.classes_ = np.unique(languages)
+        every = [
+            np.concatenate([trigrams.cells[row] for row in np.flatnonzero(languages == name)])
+            for name in self.classes_
+        ]
+        distinct = [np.unique(cells) for cells in every]
+        if lacking := [name for name, c in zip(self.classes_, distinct, strict=True) if not len(c)]:
+            raise harness.InputError(
+                f"no training utterance has three phones in: {', '.join(lacking)}"
+            )
+        self._reduction = trigrams, every, distinct
+
+        differences = trigrams.vectors[:, None] - trigrams.vectors
+        kernel = np.exp(-self.gamma * (differences**2).sum(axis=-1))
+        tables = []
+        for k, own in enumerate(distinct[:1] if len(distinct) == 2 else distinct):
+            # Copies of one trigram in several other languages act as one with their bounds summed.
+            rest, copies = np.unique(
+                np.concatenate(distinct[:k] + distinct[k + 1 :]), return_counts=True
+            )
+            sides = np.array([len(own), copies.sum()])
+            own_bound, rest_bound = self.C * (sides.mean() / sides if self.balanced else np.ones(2))
+            bounds = np.concatenate([np.full(len(own), own_bound), -rest_bound * copies])
+            tables.append(solve(kernel, np.concatenate([own, rest]), bounds, self.tolerance))
+        self.outputs_ = np.column_stack([tables[0], -tables[0]] if len(tables) == 1 else tables)
+        return self
+
+    def decision_function(self, trigrams: Trigrams) -> np.ndarray:
+        return np.array(
+            [self.outputs_[c].sum(axis=0, dtype=float) / max(len(c), 1) for c in trigrams.cells]
+        )
+
+    def exhibits(self) -> list[harness.ReportTable | harness.ReportPlot]:
+        """The paper's Table 3 and Figure 2."""
+        trigrams, every, distinct = self._reduction
+        names = self.classes_.tolist()
+        table = harness.ReportTable(
+            "Training trigrams before and after reduction",
+            ["Language", "Before", "After", "Kept"],
+            [
+                [name, len(before), len(after), f"{len(after) / len(before):.1%}"]
+                for name, before, after in zip(names, every, distinct, strict=True)
+            ],
+            "As in Núñez's Table 3: one copy of each distinct trigram is kept for each language.",
+        )
+        rng, each = np.random.default_rng(0), max(PLOTTED_TRIGRAMS // len(names), 2)
+        samples = [trigrams.expand(rng.permutation(cells)[:each]) for cells in distinct]
+        centre = np.concatenate(samples).mean(axis=0)
+        axes = np.linalg.svd(np.concatenate(samples) - centre, full_matrices=False)[2][:2]
+        plot = harness.ReportPlot(
+            "Principal components of the training trigrams",
+            "First component",
+            "Second component",
+            {
+                n: ((s - centre) @ axes.T).round(3).tolist()
+                for n, s in zip(names, samples, strict=True)
+            },
+            caption=f"As in Núñez's Figure 2: {sum(map(len, samples))} distinct trigrams, drawn at random.",
+        )
+        return [table, plot]

@@ -1,0 +1,89 @@
+"""Phone HMMs: three left-to-right states, each a mixture of diagonal Gaussians (Shih §4)."""
+
+import json
+import zipfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+import harness
+
+RATE = 8000
+FRAME_SECONDS = 0.01
+STATES = 3
+IMPOSSIBLE = -1e30
+"""A log-probability of nothing. It is finite, so that sums and differences never give NaN."""
+
+
+@dataclass(frozen=True, eq=False)
+class PhoneModels:
+    inventory: harness.Inventory
+    weights: np.ndarray
+    """(phones, states, mixtures); 0 where a rare phone has fewer Gaussians."""
+    means: np.ndarray
+    """(phones, states, mixtures, features), as are the variances."""
+    variances: np.ndarray
+    stay: np.ndarray
+    """(phones, states) self-loop probabilities."""
+    speakers: tuple[str, ...] = ()
+    """`harness.speaker_hash` of everyone that it was trained on."""
+
+    @cached_property
+    def gaussians(self) -> np.ndarray:
+        """(2 × features + 1, mixtures, states, phones) float32 coefficients for `expand`ed frames.
+
+        A weighted Gaussian's log density is linear in [x, x², 1], so one product gives them all.
+        """
+        means, variances = self.means.astype(float), self.variances.astype(float)
+        constant = -0.5 * (np.log(2 * np.pi * variances) + means**2 / variances).sum(axis=-1)
+        constant += np.log(np.maximum(self.weights, 1e-30))
+        constant[self.weights == 0] = IMPOSSIBLE
+        coefficients = [means / variances, -0.5 / variances, constant[..., None]]
+        return np.ascontiguousarray(np.concatenate(coefficients, axis=-1).T, np.float32)
+
+    @cached_property
+    def transitions(self) -> tuple[np.ndarray, np.ndarray]:
+        """(states, phones) log-probabilities of staying, and of moving on."""
+        stay = np.ascontiguousarray(self.stay.T, np.float32)
+        return np.log(stay), np.log1p(-stay)
+
+    def arrays(self) -> dict[str, Any]:
+        """Arrays and one JSON string: nothing that needs pickle."""
+        alphabet = self.inventory.alphabet
+        about = {
+            "symbols": self.inventory.symbols,
+            "alphabet": alphabet.name,
+            "ipa": dict(alphabet.ipa),
+            "non_speech": sorted(alphabet.non_speech),
+            "speakers": self.speakers,
+        }
+        tables = {name: getattr(self, name) for name in ("weights", "means", "variances", "stay")}
+        return {"about": json.dumps(about), **{n: t.astype(np.float32) for n, t in tables.items()}}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Any]) -> Self:
+        about = json.loads(str(arrays["about"]))
+        alphabet = harness.Alphabet(about["alphabet"], about["ipa"], frozenset(about["non_speech"]))
+        inventory = harness.Inventory(tuple(about["symbols"]), alphabet)
+        tables = [arrays[name] for name in ("weights", "means", "variances", "stay")]
+        weights, means, variances, stay = tables
+        # The compiled decoder does not check its indices.
+        if not (len(inventory), STATES) == stay.shape == weights.shape[:2] == means.shape[:2]:
+            raise ValueError("its tables differ in size")
+        return cls(inventory, weights, means, variances, stay, tuple(about["speakers"]))
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            with np.load(path, allow_pickle=False) as file:
+                return cls.from_arrays(dict(file))
+        except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+            raise harness.InputError(f"{path}: not a saved recognizer: {error}") from None
+
+
+def expand(features: np.ndarray) -> np.ndarray:
+    """(frames, 2 × features + 1): [x, x², 1]."""
+    return np.hstack([features, features**2, np.ones((len(features), 1), features.dtype)])

@@ -1,0 +1,21 @@
+# The four systems on a Common Voice folder, at 8 kHz, with the shipped phone recognizer.
+#
+#   harness run suites/commonvoice.yaml --corpus /path/to/folder-of-locales
+name: commonvoice
+corpus: {use: commonvoice}
+front_end: upr
+folds: 5  # three train, one dev, one test
+
+systems:
+  upr-lm:
+    representation: {use: ngram-counts, order: 2, pauses: {tune: [true, false]}}
+    back_end: {use: backoff-lm, discount_up_to: {tune: [5, 10, 20]}}
+  upr-vsm:
+    representation: {use: tfidf-lsi, rank: {tune: [100, 300]}}
+    back_end: {use: svm, C: {tune: [1, 10]}, gamma: {tune: [0.3, 1]}}
+  upr-subspace:
+    representation: {use: subspace, context: 1, rank: {tune: [15, 30]}, scale: {tune: [0.3, 1]}}
+    back_end: {use: klda, ridge: {tune: [0.3, 1, 3]}}
+  articulatory-svm:
+    representation: articulatory-trigrams
+    back_end: {use: trigram-svm, gamma: {tune: [0.1, 0.3]}}
