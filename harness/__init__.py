@@ -8,6 +8,7 @@ from harness.hookspecs import hookimpl
 from harness.ngrams import count_ngrams, ngram_codes
 from harness.parallel import Workers, batches, parallel_map, scratch_folder
 from harness.phones import Alphabet, Inventory, Labels, Phones
+from harness.saving import Saveable
 from harness.tables import Row, Table, read_table, read_text
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "ReportPlot",
     "ReportTable",
     "Row",
+    "Saveable",
     "Seconds",
     "Split",
     "Table",

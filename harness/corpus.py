@@ -26,7 +26,7 @@ class Audio:
 
 @dataclass(frozen=True)
 class Utterance:
-    """One row of a corpus. It has `audio`, `labels` or both."""
+    """One row of a corpus. It has at least one of `audio`, `labels` and `features`."""
 
     id: str
     language: str
@@ -37,6 +37,8 @@ class Utterance:
     """Left as None, the core makes a speaker-disjoint one."""
     text: str | None = None
     labels: Labels | None = None
+    features: Path | None = None
+    """A `.npy` file of posteriors, frames or an embedding, computed elsewhere."""
     trains_recognizer: bool = True
     """False keeps a recognizer from learning from `labels`; `transcripts` still reads them."""
     seconds: Seconds | None = None

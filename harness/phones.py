@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -45,6 +46,20 @@ class Inventory:
 
     def __len__(self) -> int:
         return len(self.symbols)
+
+    def as_json(self) -> dict[str, Any]:
+        alphabet = self.alphabet
+        return {
+            "symbols": list(self.symbols),
+            "alphabet": alphabet.name,
+            "ipa": dict(alphabet.ipa),
+            "non_speech": sorted(alphabet.non_speech),
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        alphabet = Alphabet(data["alphabet"], data["ipa"], frozenset(data["non_speech"]))
+        return cls(tuple(data["symbols"]), alphabet)
 
     @cached_property
     def is_speech(self) -> np.ndarray:

@@ -14,16 +14,16 @@ conditions:
 systems:
   upr-lm:
     representation: {use: ngram-counts, order: 2, pauses: {tune: [true, false]}}
-    back_end: {use: backoff-lm, discount_up_to: {tune: [5, 10, 20]}}
+    back_end: {use: backoff-lm, discount_up_to: {tune: [1, 5, 10]}}
   upr-vsm:
-    representation: {use: tfidf-lsi, rank: {tune: [100, 300]}}
+    representation: {use: tfidf-lsi, rank: {tune: [100, 300]}, sublinear: {tune: [true, false]}}
     back_end: {use: svm, C: {tune: [1, 10]}, gamma: {tune: [0.3, 1]}}
   upr-subspace:
-    representation: {use: subspace, context: 1, rank: {tune: [15, 30]}, scale: {tune: [0.3, 1]}}
+    representation: {use: subspace, context: 1, rank: {tune: [20, 40]}, scale: {tune: [0.15, 0.3, 0.6]}}
     back_end: {use: klda, ridge: {tune: [0.3, 1, 3]}}
   articulatory-svm:
     representation: articulatory-trigrams
-    back_end: {use: trigram-svm, gamma: {tune: [0.1, 0.3]}}
+    back_end: {use: trigram-svm, C: {tune: [0.3, 1]}, gamma: {tune: [0.1, 0.3]}}
 
 # The paper's abstract and its section 4 give the same two figures to opposite conditions.
 published:

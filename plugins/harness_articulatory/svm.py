@@ -14,7 +14,7 @@ PLOTTED_TRIGRAMS = 500
 
 
 @dataclass
-class TrigramSvms:
+class TrigramSvms(harness.Saveable):
     """An utterance scores the mean of the SVM's output over its trigrams; with none, a tie."""
 
     takes: ClassVar[str] = "trigrams"

@@ -31,7 +31,7 @@ class Trigrams:
 
 
 @dataclass
-class ArticulatoryTrigrams:
+class ArticulatoryTrigrams(harness.Saveable):
     """Phones with the same six codes are one vector."""
 
     takes: ClassVar[str] = "phones"

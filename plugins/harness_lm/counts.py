@@ -25,7 +25,7 @@ class NgramCounts:
 
 
 @dataclass
-class NgramCounter:
+class NgramCounter(harness.Saveable):
     """Counts of one order. Padding at the start gives every phone a full history."""
 
     takes: ClassVar[str] = "phones"

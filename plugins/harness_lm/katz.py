@@ -6,11 +6,12 @@ from typing import Annotated, ClassVar, Self
 import numpy as np
 from annotated_types import Interval
 
+import harness
 from harness_lm.counts import NgramCounts
 
 
 @dataclass
-class BackoffLanguageModels:
+class BackoffLanguageModels(harness.Saveable):
     """An utterance scores its log-probability under each language's model."""
 
     takes: ClassVar[str] = "n-gram counts"

@@ -16,7 +16,7 @@ NEGLIGIBLE = 1e-3
 
 
 @dataclass
-class Eigenframes:
+class Eigenframes(harness.Saveable):
     """The top left singular vectors of an utterance's spliced phone frames."""
 
     takes: ClassVar[str] = "phones"

@@ -6,13 +6,14 @@ from typing import Annotated, ClassVar, Self
 import numpy as np
 from annotated_types import Ge, Gt
 
+import harness
 from harness_subspace.subspaces import Subspaces
 
 ROWS_A_BLOCK = 500
 
 
 @dataclass
-class KernelLda:
+class KernelLda(harness.Saveable):
     """The score for language k is log p(x | Cₖ) = logsumexp(-‖x - xₙ‖ / 2σ) - log Nₖ."""
 
     takes: ClassVar[str] = "subspaces"

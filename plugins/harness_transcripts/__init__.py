@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from annotated_types import Interval
@@ -53,6 +53,12 @@ class Transcripts:
             times = None if labels.times is None else labels.times[ids >= 0]
             outputs.append(harness.Phones(inventory, ids[ids >= 0], times))
         return outputs
+
+    def save(self) -> dict[str, Any]:
+        return self.inventory_.as_json()
+
+    def load(self, state: dict[str, Any]) -> None:
+        self.inventory_ = harness.Inventory.from_json(state)
 
 
 @harness.hookimpl

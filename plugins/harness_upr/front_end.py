@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from annotated_types import Interval
@@ -68,7 +68,8 @@ class UniversalPhoneRecognizer:
             learnt_from = [*learnt_from, *utterances]
             self.notes_.append(f"It was refined on {len(utterances):,} training utterances.")
         heard = {harness.speaker_hash(u.speaker) for u in learnt_from if u.speaker}
-        self.models_ = replace(models, speakers=tuple(sorted({*models.speakers, *heard})))
+        # Through the saved form, so that a saved recognizer decodes exactly as this one does.
+        self.load(replace(models, speakers=tuple(sorted({*models.speakers, *heard}))).arrays())
         self.train_on = None  # no longer needed, and large
         return self
 
@@ -79,6 +80,12 @@ class UniversalPhoneRecognizer:
         return [
             recognise(self.models_, mfcc(samples), self.insertion_penalty) for samples in signals
         ]
+
+    def save(self) -> dict[str, Any]:
+        return self.models_.arrays()
+
+    def load(self, state: dict[str, Any]) -> None:
+        self.models_ = PhoneModels.from_arrays(state)
 
     def _saved(self) -> PhoneModels:
         return PhoneModels.read(self.model or SHIPPED)

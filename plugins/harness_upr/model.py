@@ -52,22 +52,14 @@ class PhoneModels:
 
     def arrays(self) -> dict[str, Any]:
         """Arrays and one JSON string: nothing that needs pickle."""
-        alphabet = self.inventory.alphabet
-        about = {
-            "symbols": self.inventory.symbols,
-            "alphabet": alphabet.name,
-            "ipa": dict(alphabet.ipa),
-            "non_speech": sorted(alphabet.non_speech),
-            "speakers": self.speakers,
-        }
+        about = self.inventory.as_json() | {"speakers": self.speakers}
         tables = {name: getattr(self, name) for name in ("weights", "means", "variances", "stay")}
         return {"about": json.dumps(about), **{n: t.astype(np.float32) for n, t in tables.items()}}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Any]) -> Self:
         about = json.loads(str(arrays["about"]))
-        alphabet = harness.Alphabet(about["alphabet"], about["ipa"], frozenset(about["non_speech"]))
-        inventory = harness.Inventory(tuple(about["symbols"]), alphabet)
+        inventory = harness.Inventory.from_json(about)
         tables = [arrays[name] for name in ("weights", "means", "variances", "stay")]
         weights, means, variances, stay = tables
         # The compiled decoder does not check its indices.

@@ -6,11 +6,13 @@ from typing import Annotated, ClassVar, Self
 import numpy as np
 from annotated_types import Gt
 
+import harness
+
 SIGMOID_FOLDS = 3
 
 
 @dataclass
-class SigmoidSvms:
+class SigmoidSvms(harness.Saveable):
     """The score is the log of the sigmoid's posterior. Each side of an SVM weighs the same."""
 
     takes: ClassVar[str] = "vectors"
