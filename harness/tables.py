@@ -1,10 +1,12 @@
 """Text files, and CSV and TSV tables as people and spreadsheets save them."""
 
 import csv
+import gzip
 import io
 import math
 import re
 import statistics
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -24,9 +26,12 @@ csv.field_size_limit(1 << 30)  # One cell may hold the phones of hours of speech
 
 
 def read_text(path: Path) -> str:
-    """The text of a UTF-8 file, or of a UTF-16 one with a byte-order mark."""
+    """The text of a UTF-8 file, or of a UTF-16 one with a byte-order mark. It may be a `.gz`."""
     try:
-        text: str = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")[0]
+        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: not a gzip file, or a cut-off or damaged one") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:

@@ -17,6 +17,13 @@ class CommonVoice:
     single_words: bool = False
     """Keep the rows of the single-word `Benchmark` segment."""
 
+    @classmethod
+    def recognises(cls, path: Path) -> int:
+        try:
+            return 2 * any((folder / "clips").is_dir() for folder in cls(path)._locales().values())
+        except InputError:
+            return 0
+
     def read(self) -> Corpus:
         utterances: list[Utterance] = []
         problems: list[str] = []

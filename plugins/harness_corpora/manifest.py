@@ -3,79 +3,67 @@
 import math
 import os
 import unicodedata
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Alphabet, Audio, Corpus, InputError, Labels, Row, Split, Utterance, read_table
-from harness_corpora.label_files import Segment, as_labels, read_segments
-from harness_phonetics.alphabets import AlphabetName, make_alphabet
+from harness import Audio, Corpus, InputError, Labels, Row, Split, Utterance, read_table
+from harness_corpora.labelling import NOT_YET_KNOWN, Labeller, LabelOptions, Stretch
+from harness_corpora.layout import SPLITS, composed
 
-_CONTENT = ("path", "phones", "labels")
+_FILES = ("path", "features", "labels")
+_CONTENT = ("path", "phones", "labels", "features")
 _COLUMNS = ("id", "language", "speaker", "split", "text", "start", "end", "channel", *_CONTENT)
-_SPLITS: dict[str, Split | None] = {
-    "": None,
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
-    **dict.fromkeys(("test", "testing"), "test"),
-    "recognizer": "recognizer",
-}
-_NOT_YET_KNOWN = Alphabet("other")
+_SPLITS: dict[str, Split | None] = {"": None, **SPLITS, "recognizer": "recognizer"}
 
 
 @dataclass(frozen=True)
-class Manifest:
-    """A CSV or TSV file with the columns `language`, and `path`, `phones` or `labels`."""
+class Manifest(LabelOptions):
+    """A CSV or TSV file with the columns `language`, and `path`, `phones`, `labels` or `features`."""
 
     root: Path
     """The manifest, or the folder that holds it."""
-    alphabet: AlphabetName = "auto"
-    mapping: Path | None = None
-    """A table that gives each `symbol` its `ipa` value."""
-    non_speech: tuple[str, ...] = ()
-    """Symbols for pauses and noises, beyond the usual ones."""
+
+    @classmethod
+    def recognises(cls, path: Path) -> int:
+        try:
+            file = cls(path)._file()
+            if file == path or file.stem.lower() == "manifest":
+                return 2 * (file.suffix.lower() in (".csv", ".tsv", ".txt"))
+            return 2 * any(name in _CONTENT for name in read_table(file, ("language",)).columns)
+        except InputError:
+            return 0
 
     def read(self) -> Corpus:
         file = self._file()
         table = read_table(file, ("language",))
-        if not any(name in table.columns for name in _CONTENT):
+        if not (self.labels or any(name in table.columns for name in _CONTENT)):
             raise InputError(
-                f"{file}: expected a column named path, phones or labels; "
+                f"{file}: expected a column named path, phones, labels or features; "
                 f"the header has: {', '.join(table.header)}"
             )
         if not table.rows and not table.problems:
             raise InputError(f"{file}: there are no rows under the header")
         utterances, problems = [], list(table.problems)
-        read_once = cache(read_segments)  # Many rows may be stretches of one labelled recording.
+        labeller = Labeller(self)
         spellings: dict[str, str] = {}
         for row, name in zip(table.rows, _default_names(table.rows), strict=True):
             try:
-                utterances.append(_utterance(row, name, read_once))
+                utterances.append(_utterance(row, name, labeller, bool(self.labels)))
             except InputError as error:
-                problems += str(error).splitlines()
-            language = _name(row, "language")
+                problems.append(str(error))
+            language = composed(row["language"])
             plain = unicodedata.normalize("NFKC", language).casefold().rstrip(".")
             if (first := spellings.setdefault(plain, language)) != language:
                 problems.append(f"{row.where}: language '{language}' is '{first}' further up")
 
-        counts = Counter(symbol for u in utterances if u.labels for symbol in u.labels.symbols)
-        alphabet, notes = make_alphabet(counts, self.alphabet, self.mapping, self.non_speech)
+        notes = []
         if unused := [table.header[i] for name, i in table.columns.items() if name not in _COLUMNS]:
             notes.append(
                 f"Manifest columns that were not used: {', '.join(unused)}. "
                 f"The known ones are {', '.join(_COLUMNS)}."
             )
-        return Corpus(
-            name=file.parent.name if file.stem.lower() == "manifest" else file.stem,
-            utterances=[
-                replace(u, labels=replace(u.labels, alphabet=alphabet)) if u.labels else u
-                for u in utterances
-            ],
-            notes=notes,
-            problems=list(dict.fromkeys(problems)),
-        )
+        name = file.parent.name if file.stem.lower() == "manifest" else file.stem
+        return labeller.corpus(name, utterances, notes, problems)
 
     def _file(self) -> Path:
         if not self.root.is_dir():
@@ -94,7 +82,8 @@ class Manifest:
         return likely[0]
 
 
-def _utterance(row: Row, name: str, read: Callable[[Path], list[Segment]]) -> Utterance:
+def _utterance(row: Row, name: str, labeller: Labeller, labelled: bool) -> Utterance:
+    has_phones = "phones" in row.table.columns
     start = row.number("start") if row["start"] else 0.0
     end = row.number("end") if row["end"] else math.inf
     channel = row.number("channel") if row["channel"] else 0.0
@@ -104,46 +93,33 @@ def _utterance(row: Row, name: str, read: Callable[[Path], list[Segment]]) -> Ut
         f"no stretch of time runs from {start:g} to {end:g} s": not 0 <= start < end,
         f"channel '{row['channel']}' is not 0, 1, ...": channel < 0 or not channel.is_integer(),
         "it has both phones and labels; give one": row["phones"] and row["labels"],
-        "it names no file": not (row["path"] or row["labels"] or "phones" in row.table.columns),
+        "it names no file": not (labelled or has_phones or any(row[name] for name in _FILES)),
     }
     if found := [fault for fault, present in faults.items() if present]:
         raise InputError(f"{row.where}: {'; '.join(found)}")
 
-    audio = labels = None
-    if row["path"]:
-        only = int(channel) if row["channel"] else None
-        audio = Audio(_path(row, "path"), start, end if end < math.inf else None, only)
-    if row["labels"]:
-        whole = read(_path(row, "labels"))
-        inside = [
-            Segment(max(first, start) - start, min(last, end) - start, symbol)
-            for first, last, symbol in whole
-            if start <= (first + last) / 2 < end
-        ]
-        if whole and not inside:
-            raise InputError(f"{row.where}: {row['labels']} has no label between start and end")
-        labels = as_labels(inside, _NOT_YET_KNOWN)
-    elif row["phones"] or not audio:
-        labels = Labels(tuple(row["phones"].split()), _NOT_YET_KNOWN)
+    only = int(channel) if row["channel"] else None
+    stretch = Stretch("", start, end if end < math.inf else None, only)
+    audio = Audio(_path(row, "path"), *stretch[1:]) if row["path"] else None
+    labels = None
+    if row["phones"] or (has_phones and not (audio or labelled or row["labels"])):
+        labels = Labels(tuple(row["phones"].split()), NOT_YET_KNOWN)
     if row["channel"]:
         name += f"#{channel:g}"
     if row["start"] or row["end"]:
         name += f"@{start:.12g}-{end:.12g}".removesuffix("inf")
-    return Utterance(
+    utterance = Utterance(
         id=row["id"] or name,
-        language=_name(row, "language"),
+        language=composed(row["language"]),
         audio=audio,
-        speaker=_name(row, "speaker") or None,
+        speaker=composed(row["speaker"]) or None,
         split=_SPLITS[row["split"].lower()],
         text=row["text"] or None,
         labels=labels,
+        features=_path(row, "features") if row["features"] else None,
         seconds=end - start if not audio and end < math.inf else None,
     )
-
-
-def _name(row: Row, column: str) -> str:
-    """`é` is one letter whether it was typed composed or decomposed."""
-    return unicodedata.normalize("NFC", row[column])
+    return labeller.label(utterance, stretch, _path(row, "labels") if row["labels"] else None)
 
 
 def _path(row: Row, column: str) -> Path:
@@ -154,9 +130,9 @@ def _path(row: Row, column: str) -> Path:
 def _default_names(rows: list[Row]) -> list[str]:
     """Each row's file, from the manifest's folder or one that holds them all; or its number."""
     files = {
-        row.line: Path(os.path.normpath(_path(row, "path" if row["path"] else "labels").absolute()))
+        row.line: Path(os.path.normpath(_path(row, columns[0]).absolute()))
         for row in rows
-        if not row["id"] and (row["path"] or row["labels"])
+        if not row["id"] and (columns := [name for name in _FILES if row[name]])
     }
     folders = {file.parent for file in files.values()}
     home = rows[0].table.path.absolute().parent if rows else Path()

@@ -31,6 +31,14 @@ class Ogi:
     mapping: Path | None = None
     """A table that gives a Worldbet `symbol` its `ipa` value."""
 
+    @classmethod
+    def recognises(cls, path: Path) -> int:
+        try:
+            disc = search([path])
+        except InputError:
+            return 0
+        return 2 * (len(disc.old.audio | disc.new.audio | disc.new.labels) > len(disc.strangers))
+
     def read(self) -> Corpus:
         roots = self.root if isinstance(self.root, list) else [self.root]
         disc = search(roots)

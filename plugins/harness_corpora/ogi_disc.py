@@ -1,13 +1,13 @@
 """Finding the files of OGI-TS, in either release: by name, at any depth and in any letter case."""
 
-import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from harness import InputError, Split, read_text
+from harness_corpora.layout import walk
 
 LANGUAGES = {
     name[:2]: name
@@ -75,7 +75,7 @@ def search(roots: Sequence[Path]) -> Disc:
             hint = "not a folder; unpack or mount it first" if root.exists() else "no such folder"
             raise InputError(f"{root}: {hint}")
         found = 0
-        for path in _walk(root):
+        for path in walk(root):
             name = re.sub(r"\.?;\d+$", "", path.name.lower())  # ISO 9660's version number.
             match = _NAME_1994.fullmatch(name) or _NAME_V12.fullmatch(name)
             folder = _FOLDERS.get(path.parent.parent.name.lower())
@@ -122,20 +122,3 @@ def read_lists(lists: Sequence[tuple[Split, Path]]) -> tuple[dict[Call, Split], 
     if lists and (absent := [name for name, split in LISTS.items() if split not in present]):
         problems.append(f"{lists[0][1]}: found no {' or '.join(absent)} to go with it")
     return splits, problems
-
-
-def _walk(root: Path) -> Iterator[Path]:
-    """Every file in a fixed order. Links are followed, since discs are often gathered by them."""
-
-    def refuse(error: OSError) -> None:
-        if not str(error.filename).endswith(("lost+found", ".Trashes", "Volume Information")):
-            raise InputError(f"{error.filename}: {error.strerror}")
-
-    seen = set()
-    for folder, subfolders, names in os.walk(root, onerror=refuse, followlinks=True):
-        if (real := Path(folder).resolve()) in seen:
-            subfolders.clear()
-            continue
-        seen.add(real)
-        subfolders.sort()
-        yield from (Path(folder, name) for name in sorted(names))

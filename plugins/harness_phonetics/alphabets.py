@@ -1,5 +1,6 @@
 """What a corpus's phone symbols mean in IPA: Worldbet, ARPAbet, IPA itself, or a mapping file."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -15,7 +16,8 @@ AlphabetName = Literal["auto", "ipa", "worldbet", "arpabet", "other"]
 _NEARLY_ALL = 0.95
 _MOST_SHOWN = 12
 _NON_SPEECH = re.compile(
-    r"!?sil|sp|spn|nsn|pau|epi|h#|int|spk|noise|\.[a-z].*|<\w+>|\[\w\w+\]|\+\w+\+", re.IGNORECASE
+    r"!?sil|sp|spn|nsn|pau|epi|h#|int|spk|noise|\.[a-z].*|</?[\w:]+>|\[\w\w+\]|\+\w+\+",
+    re.IGNORECASE,
 )
 # X-SAMPA shares most of Worldbet's symbols, with other values. These it does not share.
 _ONLY_X_SAMPA = re.compile(r"[{OQ6]|.\\")
@@ -63,7 +65,7 @@ def make_alphabet(
         notes.append(
             f"Phone symbols with no known IPA value: {len(unknown)} of {len(speech)}, which make "
             f"{unknown.total()} of {speech.total()} phones: {shown}"
-            f"{', ...' * (len(unknown) > _MOST_SHOWN)}. To give them one, set the corpus option "
+            f"{', ...' * (len(unknown) > _MOST_SHOWN)}. To give them one, set the option "
             "`mapping` to a table with the columns `symbol` and `ipa`."
         )
     return Alphabet(name, values, frozenset(silent)), notes
@@ -113,6 +115,27 @@ def read_mapping(path: Path) -> dict[str, str]:
     if problems or not values:
         raise InputError("\n".join(problems) or f"{path}: the file maps no symbols")
     return values
+
+
+def read_symbols(path: Path) -> list[str]:
+    """Symbols in order: one on each line, `symbol number` lines, or a JSON object of numbers."""
+    text = read_text(path)
+    try:
+        if path.suffix.lower() == ".json":
+            rows = [[symbol, number] for symbol, number in json.loads(text).items()]
+        else:
+            rows = [line.split() for line in text.splitlines() if line.strip()]
+        if all(len(row) == 1 for row in rows):
+            rows = [[symbol, number] for number, (symbol,) in enumerate(rows)]
+        numbered = {int(number): symbol for symbol, number in rows}
+        symbols = [numbered[number] for number in range(len(rows))]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(
+            f"{path}: expected a symbol on each line, or each with its number, from 0 with no gap"
+        ) from None
+    if twice := [symbol for symbol, count in Counter(symbols).items() if count > 1]:
+        raise InputError(f"{path}: the symbol '{twice[0]}' is there more than once")
+    return symbols
 
 
 def _recognise(counts: Counter[str], total: int) -> AlphabetName:

@@ -88,7 +88,10 @@ def test_all_bad_rows_are_collected(read, tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("language,file\nen,a.wav\n", "path, phones or labels; the header has: language, file"),
+        (
+            "language,file\nen,a.wav\n",
+            "path, phones, labels or features; the header has: language, file",
+        ),
         ("lang,path\nen,a.wav\n", "with language; the nearest line has: lang, path"),
         ("language,path\n", "no rows"),
         ("language,path,Path\nen,a,b\n", "'path' more than once"),
