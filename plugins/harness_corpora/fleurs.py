@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import Audio, Corpus, InputError, Utterance, read_text
 from harness_corpora.labelling import Labeller, LabelOptions
-from harness_corpora.layout import SPLITS
+from harness_corpora.layout import SOUND_SUFFIXES, SPLITS
 
 _NO_SPEAKERS = (
     "FLEURS names no speakers, so its splits cannot be audited for them, and `folds` would put one "
@@ -62,13 +62,15 @@ def _tables(root: Path) -> list[Path]:
 
 def _rows(table: Path, problems: list[str]) -> list[tuple[str, str]]:
     """Each file's name and its sentence. There is no header, and a quotation mark is plain text."""
-    rows = []
+    rows, number = [], 0
     for number, line in enumerate(io.StringIO(read_text(table), newline=None), start=1):
-        sentence, name, text = [*(cell.strip() for cell in line.split("\t")), "", ""][:3]
-        if sentence.strip('"').isdecimal() and name:
+        _, name, text = [*(cell.strip() for cell in line.split("\t")), "", ""][:3]
+        if name.strip('"').lower().endswith(SOUND_SUFFIXES):
             rows.append((name.strip('"'), text))
         elif line.strip():
             problems.append(
                 f"{table}:{number}: expected a sentence's number, a file and its text, between tabs"
             )
+    if not number:
+        problems.append(f"{table}: the file is empty")
     return rows

@@ -10,7 +10,7 @@ from annotated_types import Ge
 
 from harness import Audio, Corpus, InputError, Utterance, read_text
 from harness_corpora.labelling import Labeller, LabelOptions, in_order_of_preference
-from harness_corpora.layout import SOUND_SUFFIXES, SPLITS_ON_DISC, composed, walk
+from harness_corpora.layout import SOUND_SUFFIXES, SPLITS_ON_DISC, Languages, composed, walk
 
 _NO_SPEAKER = re.compile(r"(audio|clip|sound|recording|wave?|flac|mp3|speech|data)s?", re.I)
 _VIDEO = re.compile(r"(.+?)(__\w__S\d+)?---[\d.]+-[\d.]+")
@@ -37,6 +37,7 @@ class Folders(LabelOptions):
         label_files = in_order_of_preference(files) if self.labels_beside else []
         beside = {} if self.labels else {file.with_suffix(""): file for file in label_files}
         labeller, utterances, problems = Labeller(self), [], []
+        languages = Languages()
         left_out: Counter[str] = Counter()
         for file in files:
             if file.suffix.lower() not in SOUND_SUFFIXES:
@@ -45,6 +46,7 @@ class Folders(LabelOptions):
                 left_out["in no language's folder"] += 1
             else:
                 try:
+                    languages.checked(utterance.language, str(self.root))
                     labels = beside.get(file.with_suffix(""))
                     if labels and (text := _transcript(labels)):
                         utterance, labels = replace(utterance, text=text), None

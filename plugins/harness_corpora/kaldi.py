@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import Audio, Corpus, InputError, Split, Utterance, read_text
 from harness_corpora.labelling import Labeller, LabelOptions, Stretch
-from harness_corpora.layout import SPLITS_ON_DISC, composed, split_in, with_distinct_ids
+from harness_corpora.layout import SPLITS_ON_DISC, Languages, composed, split_in, with_distinct_ids
 from harness_corpora.sources import CommandOptions, Sources
 
 Listing = dict[str, tuple[str, str]]
@@ -33,12 +33,12 @@ class Kaldi(LabelOptions, CommandOptions):
                 f"{self.root}: expected wav.scp and utt2lang, in it or in folders named for train, "
                 "dev and test" + f"; give one of {', '.join(f.name for f in found)}" * bool(found)
             )
-        labeller, sources = Labeller(self), Sources(self)
+        labeller, sources, names = Labeller(self), Sources(self), Languages()
         problems: list[str] = []
         utterances = [
             replace(utterance, split=split)
             for folder, split in splits.items()
-            for utterance in self._utterances(folder, labeller, sources, problems)
+            for utterance in self._utterances(folder, labeller, sources, names, problems)
         ]
         notes = sources.notes
         if others := [folder.name for folder in found if folder not in splits]:
@@ -47,7 +47,12 @@ class Kaldi(LabelOptions, CommandOptions):
         return replace(corpus, problems=corpus.problems or sources.run())
 
     def _utterances(
-        self, folder: Path, labeller: Labeller, sources: Sources, problems: list[str]
+        self,
+        folder: Path,
+        labeller: Labeller,
+        sources: Sources,
+        names: Languages,
+        problems: list[str],
     ) -> list[Utterance]:
         required = ("utt2lang",) if self.labels else ("wav.scp", "utt2lang")
         if absent := [name for name in required if not (folder / name).is_file()]:
@@ -77,7 +82,9 @@ class Kaldi(LabelOptions, CommandOptions):
                 # Kaldi's way to say that the speaker is not known is to repeat the utterance's id.
                 speaker = speakers[id][0] if speakers and speakers[id][0] != id else None
                 text = texts[id][0] if id in texts else ""
-                utterance = Utterance(id, language[0], audio, speaker, text=text or None)
+                utterance = Utterance(
+                    id, names.checked(*language), audio, speaker, text=text or None
+                )
                 utterances.append(labeller.label(utterance, stretch))
             except InputError as error:
                 problems.append(str(error))
@@ -122,6 +129,8 @@ def _listing(file: Path, problems: list[str]) -> Listing:
             problems.append(f"{where}: expected an id, a space and a value, not '{key[:60]}'")
         else:
             listing[key] = (rest if file.name == "wav.scp" else composed(rest), where)
+    if file.is_file() and not listing and file.name != "text":
+        problems.append(f"{file}: it lists nothing")
     return listing
 
 

@@ -10,7 +10,7 @@ from annotated_types import Ge, Gt
 
 from harness import Audio, Corpus, InputError, Utterance, read_text
 from harness_corpora.labelling import Labeller, LabelOptions, Stretch
-from harness_corpora.layout import composed, split_in, with_distinct_ids
+from harness_corpora.layout import Languages, composed, split_in, with_distinct_ids
 from harness_corpora.sources import CommandOptions, Sources
 
 T = TypeVar("T")
@@ -73,15 +73,16 @@ class Lhotse(LabelOptions, CommandOptions):
                 "(with recordings_train.jsonl.gz) or cuts.jsonl"
             )
         labeller, sources, utterances = Labeller(self), Sources(self), []
+        languages = Languages()
         problems: list[str] = []
         for file in files:
             split = split_in(file.name) if len(files) > 1 else None
             rows = _supervised if "supervisions" in file.name else _cut
             for supervision, recording, where in rows(file, problems):
                 try:
-                    audio = _audio(supervision, recording, sources, file.parent, where)
-                    if not (language := composed(supervision.language or "").strip()):
+                    if not (language := languages.checked(supervision.language or "", where)):
                         raise InputError(f"{where}: '{supervision.id}' has no language")
+                    audio = _audio(supervision, recording, sources, file.parent, where)
                     speaker = composed(supervision.speaker or "").strip() or None
                     found = Utterance(
                         supervision.id, language, audio, speaker, split, supervision.text
@@ -146,6 +147,8 @@ def _records(file: Path, kind: type[T], problems: list[str]) -> Iterator[tuple[T
     except InputError as error:
         problems.append(str(error))
         return
+    if not lines.getvalue().strip():
+        problems.append(f"{file}: the file is empty")
     for number, line in enumerate(lines, start=1):
         try:
             if line.strip() and (record := adapter.validate_json(line)):

@@ -2,13 +2,12 @@
 
 import math
 import os
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness import Audio, Corpus, InputError, Labels, Row, Split, Utterance, read_table
 from harness_corpora.labelling import NOT_YET_KNOWN, Labeller, LabelOptions, Stretch
-from harness_corpora.layout import SPLITS, composed
+from harness_corpora.layout import SPLITS, Languages, composed
 
 _FILES = ("path", "features", "labels")
 _CONTENT = ("path", "phones", "labels", "features")
@@ -44,17 +43,13 @@ class Manifest(LabelOptions):
         if not table.rows and not table.problems:
             raise InputError(f"{file}: there are no rows under the header")
         utterances, problems = [], list(table.problems)
-        labeller = Labeller(self)
-        spellings: dict[str, str] = {}
+        labeller, languages = Labeller(self), Languages()
         for row, name in zip(table.rows, _default_names(table.rows), strict=True):
             try:
+                languages.checked(row["language"], row.where)
                 utterances.append(_utterance(row, name, labeller, bool(self.labels)))
             except InputError as error:
                 problems.append(str(error))
-            language = composed(row["language"])
-            plain = unicodedata.normalize("NFKC", language).casefold().rstrip(".")
-            if (first := spellings.setdefault(plain, language)) != language:
-                problems.append(f"{row.where}: language '{language}' is '{first}' further up")
 
         notes = []
         if unused := [table.header[i] for name, i in table.columns.items() if name not in _COLUMNS]:

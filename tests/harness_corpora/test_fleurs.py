@@ -13,7 +13,16 @@ def test_rows_have_no_header_and_no_quoting(write):
 
 
 def test_bad_rows_and_packed_sound_are_named_together(write):
-    root = write({"xx/dev.tsv": "7,1.wav\n", "xx/audio/dev/1.wav": "", "xx/test.tsv": "7\t2.wav\n"})
-    row, packed = Fleurs(root).read().problems
+    root = write(
+        {
+            "xx/dev.tsv": "7,1.wav\n",
+            "xx/audio/dev/1.wav": "",
+            "xx/train.tsv": "",
+            "xx/train/1.wav": "",
+            "xx/test.tsv": "7\t2.wav\n",
+        }
+    )
+    row, packed, empty = Fleurs(root).read().problems
     assert "dev.tsv:1: expected" in row
+    assert "train.tsv: the file is empty" in empty
     assert "unpack test.tar.gz" in packed

@@ -47,10 +47,18 @@ def test_all_bad_lines_are_collected(write):
         {
             "wav.scp": "r a.wav\nr b.wav\nlone\nark a.ark:12\nweb https://example.invalid/a.wav\n",
             "segments": "a r 2 1\nb r x 1\nc q 0 1\nd r 0 1\ne ark 0 1\nf web 0 1\n",
+            "utt2spk": "",
             "utt2lang": "".join(f"{id} en\n" for id in "abcefg"),
         }
     )
-    causes = ["second time", "an id, a space", "from 2 to 1", "start end", "no recording 'q'"]
+    causes = [
+        "second time",
+        "an id, a space",
+        "utt2spk: it lists nothing",
+        "from 2 to 1",
+        "start end",
+        "no recording 'q'",
+    ]
     causes += ["utt2lang has no 'd'", "Kaldi archive", "never fetched", "'g' is not in segments"]
     for cause, problem in zip(causes, Kaldi(root).read().problems, strict=True):
         assert cause in problem

@@ -49,14 +49,16 @@ def test_all_bad_lines_are_collected(write):
         recording("fast", transforms=[{"name": "Speed"}]),
     ]
     faults = {
+        "gives channel 3": {"channel": 3},
         "type 'url' is never read": {"recording_id": "web"},
         "was not run": {"recording_id": "run"},
         "transform Speed": {"recording_id": "fast"},
         "no recording 'q'": {"recording_id": "q"},
+        "'NO' is 'no' further up": {"language": "NO"},
+        "control character": {"language": "no\0"},
         "has no language": {"language": None},
         "duration: Input should be greater": {"duration": 0},
         "start: Input should be a finite": {"start": float("nan")},
-        "gives channel 2": {"channel": 2},
     }
     lines = jsonl(*(supervision(**changes) for changes in faults.values())) + '{"id": '
     root = write({"recordings.jsonl": jsonl(*recordings), "supervisions.jsonl": lines})
