@@ -26,6 +26,7 @@ class Scores:
 
     def matrix(self, ids: Sequence[str], languages: Sequence[str]) -> np.ndarray:
         """(ids, languages). Every one of these trials must have a score; others are ignored."""
+        languages = [self._spelling(language, languages) for language in languages]
         if absent := [language for language in languages if language not in self.languages]:
             raise InputError(
                 f"{self.path}: no scores for the language {', '.join(map(repr, absent))};"
@@ -41,6 +42,14 @@ class Scores:
             raise InputError(listing(f"{self.path}: scores are missing:", problems))
         rows = [[self.by_id[id][language] for language in languages] for id in ids]
         return np.array(rows).reshape(len(ids), len(languages))
+
+    def _spelling(self, language: str, wanted: Sequence[str]) -> str:
+        """`EN` stands for `en`, unless the file or the key has both."""
+        here, there = (
+            [name for name in names if name.casefold() == language.casefold()]
+            for names in (self.languages, wanted)
+        )
+        return here[0] if len(here) == len(there) == 1 else language
 
 
 @dataclass(frozen=True)
@@ -59,14 +68,18 @@ def read_scores(path: Path) -> Scores:
     columns = {
         unescaped(name): index
         for index, name in enumerate(table.header)
-        if name and index != id_column and (name.lower() not in _NOT_SCORES or name == "id")
+        if name
+        and index != id_column
+        and (name.lower() not in _NOT_SCORES or name == "id")
+        and not _holds_remarks(table, index)
     }
     by_line = [name.lower() for name in columns] == ["score"]
+    language_column = _column(table, _TRUTH_COLUMNS) if by_line else 0
     by_id: dict[str, dict[str, float]] = {}
     problems = list(table.problems)
     for row in table.rows:
         id = unescaped(row[id_column])
-        cells = {row["language"]: table.columns["score"]} if by_line else columns
+        cells = {row[language_column]: table.columns["score"]} if by_line else columns
         scores = by_id.setdefault(id, {})
         if scores.keys() & cells.keys():
             problems.append(f"{row.where}: '{id}' is scored a second time")
@@ -77,8 +90,10 @@ def read_scores(path: Path) -> Scores:
                     raise ValueError("the score is infinite")
             except ValueError as error:
                 problems.append(f"{row.where}: '{id}', {language}: {error}")
-    if problems:
-        raise InputError(listing(f"{path}: the scores cannot be used:", problems))
+    if problems or not by_id:
+        raise InputError(
+            listing(f"{path}: the scores cannot be used:", problems or ["it has no rows"])
+        )
     return Scores(path, sorted({name for scores in by_id.values() for name in scores}), by_id)
 
 
@@ -95,6 +110,8 @@ def read_key(path: Path) -> dict[str, KeyRow]:
             problems.append(f"{row.where}: {cause}")
         try:
             seconds = row.number("seconds") if row["seconds"] else None
+            if not 0 <= (seconds or 0) < math.inf:
+                problems.append(f"{row.where}: no utterance lasts {row['seconds']} seconds")
             key[id] = KeyRow(language, unescaped(row["speaker"]) or None, seconds)
         except InputError as error:
             problems.append(str(error))
@@ -103,6 +120,11 @@ def read_key(path: Path) -> dict[str, KeyRow]:
             listing(f"{path}: the key cannot be used:", problems or ["it has no rows"])
         )
     return key
+
+
+def _holds_remarks(table: Table, column: int) -> bool:
+    """No cell of it is a number, so it is no language's."""
+    return not any(re.fullmatch(_NUMBER, row[column].replace("−", "-"), re.I) for row in table.rows)
 
 
 def _bare_lines(path: Path, header: tuple[str, ...], pattern: str) -> Table | None:

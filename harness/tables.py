@@ -137,7 +137,8 @@ def read_table(path: Path, required: Sequence[str], quoted: bool = True) -> Tabl
     while not header[-1]:
         header.pop()
     names = Counter(_fold(name) if _fold(name) in required else name for name in header if name)
-    names["id"] -= header[0] == "id"  # A score matrix may have a second: Indonesian's code.
+    # A score matrix may have a second `id`: Indonesian's code.
+    names["id"] -= header[0].lower() == "id" and "id" in header[1:]
     if twice := [name for name, count in names.items() if count > 1]:
         raise InputError(f"{path}:{above + 1}: the header has '{twice[0]}' more than once")
     table, width = Table(path, delimiter, tuple(header)), len(header)
