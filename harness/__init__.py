@@ -1,5 +1,8 @@
 """Compare spoken-language-recognition methods. These are the names that plugins may use."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from harness.audio import read_audio
 from harness.corpus import Audio, Corpus, Seconds, Split, Utterance, speaker_hash
 from harness.errors import InputError
@@ -10,6 +13,9 @@ from harness.parallel import Workers, batches, parallel_map, scratch_folder
 from harness.phones import Alphabet, Inventory, Labels, Phones
 from harness.saving import Saveable
 from harness.tables import Row, Table, read_table, read_text
+
+if TYPE_CHECKING:
+    from harness.checks import check_stage
 
 __all__ = [
     "Alphabet",
@@ -29,6 +35,7 @@ __all__ = [
     "Utterance",
     "Workers",
     "batches",
+    "check_stage",
     "count_ngrams",
     "hookimpl",
     "ngram_codes",
@@ -39,3 +46,12 @@ __all__ = [
     "scratch_folder",
     "speaker_hash",
 ]
+
+_HEAVY = {"check_stage": "harness.checks"}
+"""Imported on first use, so that listing plugins stays quick."""
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HEAVY:
+        raise AttributeError(f"module 'harness' has no attribute '{name}'")
+    return getattr(importlib.import_module(_HEAVY[name]), name)

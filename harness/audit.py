@@ -21,7 +21,7 @@ class HeldOut:
         for utterance in utterances:
             if utterance.speaker:
                 self._speakers.setdefault(utterance.speaker, utterance)
-            if utterance.audio and not utterance.silent:
+            if utterance.recording and not utterance.silent:
                 self._recordings[utterance.recording].append(utterance)
 
     def clash(self, utterance: Utterance) -> str | None:

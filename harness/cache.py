@@ -4,6 +4,7 @@ Entries are pickles, so a cache is as private as a program. Run folders hold non
 """
 
 import pickle
+import shutil
 import uuid
 import zlib
 from collections.abc import Callable
@@ -13,14 +14,21 @@ from typing import Any, TypeVar
 
 import platformdirs
 
+from harness.errors import StageFailure
+
 Value = TypeVar("Value")
-LAYOUT = "stages"
+LAYOUT = "lid-harness-stages"
 """The one subfolder that is ours, so that `--cache` may name a folder with other things in it."""
+
+
+class WouldRun(StageFailure):
+    """Stops a dry run, or one system of it, at the first stage that the cache lacks."""
 
 
 @dataclass
 class Cache:
     root: Path
+    dry: bool = False
     stored: int = 0
     """How many entries this process has written."""
 
@@ -30,6 +38,17 @@ class Cache:
     @property
     def scratch(self) -> Path:
         return self.path("scratch")
+
+    def before_work(self, kind: str) -> None:
+        if self.dry:
+            raise WouldRun(kind)
+
+    def size(self) -> int:
+        return sum(path.stat().st_size for path in self.path("").rglob("*") if path.is_file())
+
+    def clear(self) -> None:
+        if self.path("").exists():
+            shutil.rmtree(self.path(""))
 
     def load(self, key: str) -> Any:
         """The entry, or None if it is missing or damaged."""

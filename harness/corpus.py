@@ -43,15 +43,19 @@ class Utterance:
     """False keeps a recognizer from learning from `labels`; `transcripts` still reads them."""
     seconds: Seconds | None = None
     """The core measures this wherever there is audio or there are timed labels."""
+    # The core sets the rest.
     recording: str = ""
-    """A hash of the whole sound file's samples. The core sets it, and `silent`."""
+    """A hash of the whole sound file's samples; without sound, of the features."""
+    features_digest: str = ""
     silent: bool = False
+    cut: Seconds | None = None
+    """Its length, if it is a fixed segment cut for a condition."""
 
     @cached_property
     def digest(self) -> str:
-        """A hash of the sound, or else of the labels. No name or path is part of it."""
+        """A hash of the sound, or else of the features or the labels. No name or path is in it."""
         if self.audio is None:
-            return digest(self.labels)
+            return self.features_digest or digest(self.labels)
         return digest(self.recording, self.audio.start, self.audio.end, self.audio.channel)
 
     @property
@@ -63,7 +67,7 @@ class Utterance:
     def fingerprint(self) -> object:
         """All that a front-end can learn from it."""
         labels = self.labels if self.trains_recognizer else None
-        return [self.digest, self.language, self.speaker, self.text, labels]
+        return [self.digest, self.language, self.speaker, self.text, labels, self.features_digest]
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,13 @@ from harness.audio import read_audio
 from harness.cache import Cache
 from harness.corpus import Utterance
 from harness.errors import InputError, StageFailure, blaming
+from harness.features import read_features
 from harness.fingerprint import code_digest, digest
 from harness.fitted import Fitted, describe_fitted
 from harness.parallel import batches, parallel_map
 from harness.phones import Phones
 from harness.protocol import Fold, Protocol, with_corpora
+from harness.results import Heard
 from harness.stages import Stage
 from harness.timing import Timings
 
@@ -39,13 +41,22 @@ class Outputs:
         return [self.front_end, self.signals]
 
     def load(self, cache: Cache) -> Any:
-        """A list, or one matrix if the outputs are vectors."""
         found: dict[str, Any] = {}
         for pack in self.packs:
             found |= _required(cache, pack)
-        outputs = [found[signal] for signal in self.signals]
-        shapes = {output.shape if isinstance(output, np.ndarray) else () for output in outputs}
-        return np.stack(outputs) if len(shapes) == 1 and len(shapes.pop()) == 1 else outputs
+        return stacked([found[signal] for signal in self.signals])
+
+
+def stacked(outputs: list[Any]) -> Any:
+    """The list, or one matrix if the outputs are vectors."""
+    shapes = {output.shape if isinstance(output, np.ndarray) else () for output in outputs}
+    return np.stack(outputs) if len(shapes) == 1 and len(shapes.pop()) == 1 else outputs
+
+
+def is_empty_output(output: Any) -> bool:
+    if isinstance(output, Phones):
+        return not output.inventory.is_speech[output.ids].any()
+    return isinstance(output, np.ndarray | list | tuple) and not len(output)
 
 
 @dataclass
@@ -56,12 +67,13 @@ class Decoded:
     stage: Stage
     fitted: Fitted
     packs: dict[str, str] = field(default_factory=dict)
-    phones: dict[str, str] = field(default_factory=dict)
+    phones: dict[str, Heard] = field(default_factory=dict)
     empty: set[str] = field(default_factory=set)
 
     def signal(self, utterance: Utterance) -> str:
-        labels = utterance.labels if self.stage.takes == "labels" else None
-        return labels.fingerprint if labels else utterance.digest
+        if self.stage.takes == "labels" and utterance.labels:
+            return utterance.labels.fingerprint
+        return utterance.features_digest if self.stage.takes == "features" else utterance.digest
 
     def is_empty(self, utterance: Utterance) -> bool:
         """It has no sound or no phones, so it is left out of training and scored as a tie."""
@@ -69,8 +81,8 @@ class Decoded:
             utterance.silent and self.stage.takes == "audio"
         )
 
-    def heard(self, utterance: Utterance) -> str:
-        return self.phones.get(self.signal(utterance), "")
+    def heard(self, utterance: Utterance) -> Heard:
+        return self.phones[self.signal(utterance)]
 
     def outputs(self, utterances: Sequence[Utterance]) -> Outputs:
         signals = tuple(map(self.signal, utterances))
@@ -80,9 +92,8 @@ class Decoded:
         for signal, output in outputs.items():
             self.packs[signal] = pack
             if isinstance(output, Phones):
-                self.phones[signal] = " ".join(output.symbols)
-                output = output.speech()
-            if hasattr(output, "__len__") and not len(output):
+                self.phones[signal] = Heard(" ".join(output.symbols), output.times)
+            if is_empty_output(output):
                 self.empty.add(signal)
 
 
@@ -124,12 +135,13 @@ class Decoder:
             with self._timings.of(stage.name, "train") as timing:
                 entry = self._cache.load(f"{key}/front-end")
                 if entry is None:
+                    self._cache.before_work("train")
                     timing.cached = False
                     with blaming(stage.name):
                         np.random.seed(seed)
                         if learns:
                             front_end.fit(train)
-                        entry = (front_end, describe_fitted(front_end))
+                        entry = (front_end, describe_fitted(front_end, learns))
                         self._cache.store(f"{key}/front-end", entry)
             self._decoded[key] = Decoded(key, stage, entry[1])
         return key
@@ -146,7 +158,9 @@ class Decoder:
                 if any(signal in wanted and signal not in decoded.packs for signal in signals):
                     decoded.add(pack, cache.load(pack) or {})
             missing = [(s, u) for s, u in sorted(wanted.items()) if s not in decoded.packs]
-            timing.cached &= not missing
+            if missing:
+                cache.before_work("decode")
+                timing.cached = False
             tasks = batches(missing, [u.seconds or 1 for _, u in missing], SECONDS_A_PACK)
             task = partial(_decode, cache, decoded.key, name, decoded.stage.takes)
             for pack in parallel_map(task, tasks, f"Decoding with {name}"):
@@ -164,13 +178,15 @@ def _decode(
         outputs = list(front_end.transform(signals))
         if len(outputs) != len(signals):
             raise InputError(f"transform gave {len(outputs)} outputs for {len(signals)} signals")
-    cache.store(pack, dict(zip(hashes, outputs, strict=True)))
+        cache.store(pack, dict(zip(hashes, outputs, strict=True)))
     cache.store(f"{pack}.index", hashes)
     return pack
 
 
 def signal_for(front_end: Any, takes: str | None, utterance: Utterance) -> Any:
-    """All that `transform` is given of an utterance: its samples, or its labels."""
+    """All that `transform` is given of an utterance: its samples, its features or its labels."""
+    if takes == "features" and utterance.features:
+        return read_features(utterance.features)
     if takes == "labels" or utterance.audio is None:
         return utterance.labels
     return read_audio(utterance.audio, getattr(front_end, "sample_rate", DEFAULT_RATE))

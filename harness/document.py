@@ -111,8 +111,8 @@ def parse(text: str, name: str, folder: Path, keys: Keys = ()) -> Document:
         f"{name}: a suite may have at most {MOST_VALUES:,} values, with aliases expanded,"
         f" nested at most {MOST_LEVELS} deep"
     )
-    try:
-        root = yaml.compose(text, yaml.SafeLoader)
+    try:  # Text pasted from a web page has no-break spaces.
+        root = yaml.compose(text.replace("\xa0", " "), yaml.SafeLoader)
     except RecursionError:
         raise too_large from None
     except yaml.MarkedYAMLError as error:

@@ -1,6 +1,7 @@
 """The one error that means "the input is wrong", and the wording that its messages share."""
 
 import difflib
+import errno
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,6 +24,8 @@ def blaming(stage: str) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise  # a full disk is no fault of the stage's
         raise StageFailure(f"{stage}: {describe_exception(error)}") from None
 
 

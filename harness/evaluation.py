@@ -58,7 +58,9 @@ def outside_trials(scores_path: Path, key_path: Path) -> tuple[Trials, list[str]
     """A key's utterances with a file's scores, the languages, and how many ids the key lacks."""
     scores, key = read_scores(scores_path), read_key(key_path)
     ids = sorted(key)
-    languages = sorted({*scores.languages, *(row.language for row in key.values())})
+    keyed = {row.language for row in key.values()}
+    spelt = {name.casefold(): name for name in keyed}
+    languages = sorted(keyed | {spelt.get(name.casefold(), name) for name in scores.languages})
     if len(languages) < 2:
         raise InputError(f"{scores_path}: expected scores for at least two languages")
     trials = Trials(

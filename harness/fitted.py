@@ -4,19 +4,24 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.exhibits import Exhibit
+from harness.saving import to_npz
 
 
 @dataclass(frozen=True)
 class Fitted:
     notes: list[str]
     exhibits: list[Exhibit]
+    state: bytes | None
+    """What `save` gave, as `to_npz` stores it; None if the stage learnt something and cannot save."""
 
 
-def describe_fitted(stage: Any) -> Fitted:
+def describe_fitted(stage: Any, learns: bool = True) -> Fitted:
     import pydantic
 
     exhibits = list(stage.exhibits()) if hasattr(stage, "exhibits") else []
     # Through JSON and back now, so that a wrong exhibit fails its own stage and not the report.
     adapter = pydantic.TypeAdapter(list[Exhibit])
     text = adapter.dump_json(exhibits, warnings=False, fallback=lambda value: value.tolist())
-    return Fitted([str(note) for note in getattr(stage, "notes_", ())], adapter.validate_json(text))
+    state = to_npz(stage.save()) if hasattr(stage, "save") else None if learns else to_npz(None)
+    notes = [str(note) for note in getattr(stage, "notes_", ())]
+    return Fitted(notes, adapter.validate_json(text), state)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.cache import Cache
+from harness.cache import Cache, WouldRun
 from harness.decoding import Outputs
 from harness.errors import InputError, StageFailure, blaming
 from harness.fingerprint import code_digest, digest
@@ -56,13 +56,17 @@ class Done:
     cached: bool = True
 
 
-def run_jobs(jobs: list[Job], cache: Cache, description: str) -> dict[Job, Done | StageFailure]:
+def run_jobs(
+    jobs: list[Job], cache: Cache, kind: str, description: str
+) -> dict[Job, Done | StageFailure]:
     """Jobs that are alike, as two systems' may be, run once."""
     distinct = {tuple(job.keys): job for job in jobs}
     results: dict[tuple[str, ...], Done | StageFailure] = {}
     for keys in distinct:
         if all(outcomes := [cache.load(key) for key in keys]):
             results[keys] = Done(outcomes)
+        elif cache.dry:
+            results[keys] = WouldRun(kind)
     waiting = [job for keys, job in distinct.items() if keys not in results]
     for job, result in zip(
         waiting, parallel_map(partial(_run, cache), waiting, description), strict=True
@@ -77,18 +81,9 @@ def _run(cache: Cache, job: Job) -> Done | StageFailure:
     train, *scored = (outputs.load(cache) for outputs in (job.train, *job.scored))
     described: list[Fitted] = []
 
-    def fit(stage: Stage, method: str = "fit") -> tuple[Any, Any]:
-        np.random.seed(job.seed)
-        built = stage.build(job.seed)
-        fitting = getattr(built, method if hasattr(built, method) else "fit")
-        groups = (
-            {"groups": speakers.copy()} if "groups" in inspect.signature(fitting).parameters else {}
-        )
-        return built, fitting(train, languages.copy(), **groups)
-
     def outcome(stage: Stage) -> Outcome:
         with blaming(stage.name):
-            back_end, _ = fit(stage)
+            back_end, _ = fit_stage(stage, job.seed, train, languages, speakers)
             scores = [
                 score(back_end, data, len(outputs.signals), sorted(set(job.languages)))
                 for data, outputs in zip(scored, job.scored, strict=True)
@@ -98,8 +93,7 @@ def _run(cache: Cache, job: Job) -> Done | StageFailure:
     try:
         for stage in job.representations:
             with blaming(stage.name):
-                built, result = fit(stage, "fit_transform")
-                train = result if hasattr(built, "fit_transform") else built.transform(train)
+                built, train = fit_stage(stage, job.seed, train, languages, speakers)
                 scored = [
                     built.transform(data) if outputs.signals else data
                     for data, outputs in zip(scored, job.scored, strict=True)
@@ -112,6 +106,19 @@ def _run(cache: Cache, job: Job) -> Done | StageFailure:
     except StageFailure as failure:
         return failure
     return Done(outcomes, time.perf_counter() - start, cached=False)
+
+
+def fit_stage(
+    stage: Stage, seed: int, train: Any, languages: np.ndarray, speakers: np.ndarray
+) -> tuple[Any, Any]:
+    """The fitted stage and, if it is a representation, the training set as it transforms it."""
+    np.random.seed(seed)
+    built, transforms = stage.build(seed), stage.offer.kind == "representation"
+    at_once = transforms and hasattr(built, "fit_transform")
+    fit = built.fit_transform if at_once else built.fit
+    groups = {"groups": speakers.copy()} if "groups" in inspect.signature(fit).parameters else {}
+    result = fit(train, languages.copy(), **groups)
+    return built, result if at_once else built.transform(train) if transforms else None
 
 
 def score(back_end: Any, data: Any, count: int, languages: list[str]) -> np.ndarray:

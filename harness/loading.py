@@ -3,15 +3,17 @@
 import shutil
 import uuid
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from harness.audio import Probe, probe_audio
-from harness.cache import Cache
+from harness.cache import Cache, WouldRun
 from harness.corpus import Corpus, Utterance
 from harness.errors import InputError, describe_exception, listing, suggest
+from harness.features import probe_features
 from harness.fingerprint import code_digest, digest
 from harness.parallel import batches, parallel_map
 from harness.stages import Stage
@@ -22,8 +24,13 @@ END_TOLERANCE = 0.5
 
 
 def load_corpus(
-    reader: Stage, cache: Cache, languages: Sequence[str] | None = None, limit: int | None = None
+    reader: Stage,
+    cache: Cache,
+    languages: Sequence[str] | None = None,
+    limit: int | None = None,
+    for_test: bool = False,
 ) -> Corpus:
+    """With `for_test`, only its test split, or all of it if it has none."""
     corpus = _read(reader, cache)
     where = _where(reader)
     problems = corpus.problems + [
@@ -32,19 +39,30 @@ def load_corpus(
         if count > 1
     ]
     utterances = corpus.utterances
+    if for_test:
+        given = [u for u in utterances if u.split == "test"]
+        utterances = given or [
+            replace(u, split="test") for u in utterances if u.split != "recognizer"
+        ]
     if languages is not None and not problems:
-        utterances = _in_languages(utterances, languages)
+        utterances = _in_languages(utterances, languages, for_test)
     if limit is not None:
         utterances = _first_few(utterances, limit)
 
-    paths = list(dict.fromkeys(u.audio.path for u in utterances if u.audio))
-    probes = _probe_all(paths, cache, digest("probes", where, code_digest("harness.audio")))
-    problems += [probe for probe in probes.values() if isinstance(probe, str)]
+    sounds = _probe_all(probe_audio, [u.audio.path for u in utterances if u.audio], cache, where)
+    arrays = _probe_all(
+        probe_features, [u.features for u in utterances if u.features], cache, where
+    )
+    problems += [str(p) for p in (*sounds.values(), *arrays.values()) if isinstance(p, InputError)]
     measured = []
-    for utterance in utterances:
-        probe = probes[utterance.audio.path] if utterance.audio else None
+    for u in utterances:
+        probe, array = (
+            sounds.get(u.audio.path) if u.audio else None,
+            arrays[u.features] if u.features else "",
+        )
         try:
-            measured += [] if isinstance(probe, str) else [_measured(utterance, probe)]
+            if not isinstance(probe, InputError):
+                measured.append(_measured(replace(u, features_digest=array) if array else u, probe))
         except InputError as error:
             problems.append(str(error))
     if problems:
@@ -64,7 +82,7 @@ def _read(reader: Stage, cache: Cache) -> Corpus:
         if hasattr(reader.offer.cls, "generate"):
             return _generated(reader, cache)
         return reader.build().read()
-    except (InputError, OSError):
+    except (InputError, OSError, WouldRun):
         raise
     except Exception as error:
         cause = describe_exception(error)
@@ -83,6 +101,7 @@ def _generated(reader: Stage, cache: Cache) -> Corpus:
         if states(folder) == recorded:
             return corpus
         shutil.rmtree(folder, ignore_errors=True)
+    cache.before_work("read")
     folder = cache.path(f"{key}-{uuid.uuid4().hex[:8]}")
     folder.mkdir(parents=True)
     try:
@@ -94,11 +113,13 @@ def _generated(reader: Stage, cache: Cache) -> Corpus:
     return corpus
 
 
-def _in_languages(utterances: list[Utterance], languages: Sequence[str]) -> list[Utterance]:
+def _in_languages(
+    utterances: list[Utterance], languages: Sequence[str], some_suffice: bool
+) -> list[Utterance]:
     """The other languages' labelled training audio still trains a universal recognizer."""
     present = {u.language for u in utterances if u.split != "recognizer"}
     for language in languages:
-        if language not in present:
+        if language not in present and not (some_suffice and present & set(languages)):
             raise InputError(
                 f"languages: the corpus has no '{language}'. {suggest(language, present)}"
             )
@@ -128,41 +149,47 @@ def _state(path: Path) -> tuple[str, int, int, int]:
     return str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
-def _probe_all(paths: list[Path], cache: Cache, key: str) -> dict[Path, Probe | str]:
-    """Each file's probe, or what is wrong with it. Only new and changed files are decoded."""
+def _probe_all(
+    probe: Callable[[Path], Any], paths: list[Path], cache: Cache, where: str
+) -> dict[Path, Any]:
+    """Each file's probe, or its `InputError`. Only new and changed files are opened."""
+    key = "probes/" + digest(where, probe.__name__, code_digest(probe.__module__))
     known = cache.load(key) or {}
-    states = {path: _state(path) for path in paths}
-    probes: dict[Path, Any] = {path: known.get(states[path]) for path in paths}
-    new = [path for path in paths if probes[path] is None]
+    states = {path: _state(path) for path in dict.fromkeys(paths)}
+    probes = {path: known.get(state) for path, state in states.items()}
+    new = [path for path, found in probes.items() if found is None]
     tasks = batches(new, [states[path][1] for path in new], BYTES_A_TASK)
     try:
-        for probed in parallel_map(_probe, tasks, "Checking the sound files"):
+        for probed in parallel_map(partial(_probe_each, probe), tasks, "Checking the files"):
             probes |= probed
-            known |= {states[path]: p for path, p in probed.items() if isinstance(p, Probe)}
+            known |= {
+                states[path]: p for path, p in probed.items() if not isinstance(p, InputError)
+            }
     finally:
         if new:
             cache.store(key, known)
     return probes
 
 
-def _probe(paths: list[Path]) -> dict[Path, Probe | str]:
-    probes: dict[Path, Probe | str] = {}
+def _probe_each(probe: Callable[[Path], Any], paths: list[Path]) -> dict[Path, Any]:
+    probes = {}
     for path in paths:
         try:
-            probes[path] = probe_audio(path)
+            probes[path] = probe(path)
         except InputError as error:
-            probes[path] = str(error)
+            probes[path] = error
     return probes
 
 
 def _measured(utterance: Utterance, probe: Probe | None) -> Utterance:
     audio, labels = utterance.audio, utterance.labels
     if audio is None or probe is None:
-        if labels is None:
-            raise InputError(f"utterance '{utterance.id}' has neither sound nor phones")
-        if utterance.seconds is None and labels.times is not None:
-            return replace(utterance, seconds=float(labels.times.max(initial=0)))
-        return utterance
+        if labels is None and utterance.features is None:
+            raise InputError(f"utterance '{utterance.id}' has no sound, phones or features")
+        seconds = utterance.seconds
+        if seconds is None and labels and labels.times is not None:
+            seconds = float(labels.times.max(initial=0))
+        return replace(utterance, seconds=seconds, recording=utterance.features_digest)
     end = probe.seconds if audio.end is None else audio.end
     if audio.start >= min(end, probe.seconds) or end > probe.seconds + END_TOLERANCE:
         raise InputError(
@@ -172,4 +199,13 @@ def _measured(utterance: Utterance, probe: Probe | None) -> Utterance:
     if (audio.channel or 0) >= probe.channels:
         raise InputError(f"{audio.path}: '{utterance.id}' names a channel that the file lacks")
     seconds = round(min(end, probe.seconds) - audio.start, 6)
+    if (
+        labels
+        and labels.times is not None
+        and (last := labels.times.max(initial=0)) > 1.5 * seconds + 1
+    ):
+        raise InputError(
+            f"{audio.path}: the labels of '{utterance.id}' end at {last:g} s, but its sound lasts"
+            f" {seconds:g} s. Are their times in other units?"
+        )
     return replace(utterance, seconds=seconds, recording=probe.digest, silent=probe.silent)

@@ -4,13 +4,18 @@ import contextlib
 import pickle
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from harness.errors import StageFailure
+
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+TRIES = 3
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -54,11 +59,7 @@ def parallel_map(
     if jobs == 1 or len(items) < 2:
         results: Iterator[Result] = map(function, items)
     else:
-        run = joblib.delayed(_run_in_worker)
-        with joblib.parallel_config("loky", inner_max_num_threads=1):
-            results = joblib.Parallel(jobs, batch_size=1, return_as="generator")(
-                run(workers.plugin_files, pickle.dumps((function, item))) for item in items
-            )
+        results = _in_processes(function, items, jobs, workers.plugin_files)
     if workers.progress is None or not items:
         yield from results
         return
@@ -69,6 +70,29 @@ def parallel_map(
             yield result
     finally:
         workers.progress.remove_task(bar)
+
+
+def _in_processes(
+    function: Callable[[Item], Result], items: Sequence[Item], jobs: int, files: tuple[Path, ...]
+) -> Iterator[Result]:
+    """If a worker dies, new ones take up what is left."""
+    import joblib
+
+    run, done = joblib.delayed(_run_in_worker), 0
+    for _ in range(TRIES):
+        with joblib.parallel_config("loky", inner_max_num_threads=1):
+            parallel = joblib.Parallel(jobs, batch_size=1, return_as="generator")
+        with contextlib.suppress(BrokenExecutor):
+            for result in parallel(
+                run(files, pickle.dumps((function, item))) for item in items[done:]
+            ):
+                done += 1
+                yield result
+            return
+    raise StageFailure(
+        f"a worker process died {TRIES} times. If memory ran out, use fewer --jobs; --jobs 1 also"
+        " shows where a crash happens. The work done so far is in the cache."
+    )
 
 
 def _run_in_worker(plugin_files: tuple[Path, ...], task: bytes) -> Any:

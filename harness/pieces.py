@@ -36,6 +36,16 @@ def cut_at_pauses(utterance: Utterance, longest: Seconds) -> list[Utterance]:
     return [piece(utterance, f"#{n}", *span) for n, span in enumerate(spans, start=1)]
 
 
+def cut_into_segments(utterance: Utterance, seconds: Seconds) -> list[Utterance]:
+    """As many segments of exactly this length as fit, one after another, as in NIST's evaluations."""
+    return [
+        replace(
+            piece(utterance, f"@{seconds:g}s#{n + 1}", n * seconds, (n + 1) * seconds), cut=seconds
+        )
+        for n in range(int((utterance.seconds or 0) / seconds + 1e-9))
+    ]
+
+
 def piece(whole: Utterance, suffix: str, start: Seconds, end: Seconds) -> Utterance:
     """A stretch, timed from the start of `whole`, with the labels whose middles lie in it."""
     audio, labels = whole.audio, whole.labels
@@ -54,6 +64,8 @@ def piece(whole: Utterance, suffix: str, start: Seconds, end: Seconds) -> Uttera
         audio=audio,
         labels=labels,
         text=None,
+        features=None,
+        features_digest="",
         seconds=round(end - start, 6),
         recording=whole.recording or whole.digest,
     )

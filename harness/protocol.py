@@ -11,7 +11,7 @@ from harness.corpus import Corpus, Utterance, speaker_hash
 from harness.errors import InputError, StageFailure, blaming, listing
 from harness.fingerprint import digest
 from harness.loading import load_corpus
-from harness.pieces import cut_at_pauses
+from harness.pieces import cut_at_pauses, cut_into_segments
 from harness.results import Audit, CorpusInfo
 from harness.schema import Settings
 from harness.splits import complete_splits, deal
@@ -67,6 +67,9 @@ def _readers(stage: Stage) -> dict[str, Stage]:
 def plan(suite: Suite, cache: Cache, limit: int | None = None) -> Protocol:
     settings = suite.settings
     corpus = load_corpus(suite.corpus, cache, settings.languages, limit)
+    if suite.test_corpus:
+        other = load_corpus(suite.test_corpus, cache, settings.languages, limit, for_test=True)
+        corpus = _with_test_set(corpus, other)
     extra = [u for u in corpus.utterances if u.split == "recognizer"]
     utterances = [u for u in corpus.utterances if u.split != "recognizer"]
     languages = sorted({u.language for u in utterances})
@@ -82,7 +85,6 @@ def plan(suite: Suite, cache: Cache, limit: int | None = None) -> Protocol:
         splits = [[u for u in utterances if u.id not in dropped]]
     points = [point for system in suite.pipelines.values() for point in system.front_end.points()]
     front_ends = list({digest(point.written()): point for point in points}.values())
-    _check_signals(front_ends, utterances)
 
     held_out = audit.HeldOut(u for split in splits for u in split if u.split != "train")
     others = {}
@@ -102,10 +104,27 @@ def plan(suite: Suite, cache: Cache, limit: int | None = None) -> Protocol:
         _fold([u for u in split if u.split == "train" or u.id not in heard], extra, settings)
         for split in splits
     ]
+    _check_signals(front_ends, folds[0].train + folds[0].dev + folds[0].test)
     _check_languages(folds, languages)
     described = _describe(replace(corpus, notes=corpus.notes + notes), folds, languages)
     findings = _audit(folds, languages, dropped | heard, settings)
     return Protocol(languages, folds, others, described, findings)
+
+
+def _with_test_set(corpus: Corpus, other: Corpus) -> Corpus:
+    taken = {u.id for u in other.utterances}
+    kept = [
+        replace(u, id=f"training:{u.id}") if u.id in taken else u
+        for u in corpus.utterances
+        if u.split != "test"
+    ]
+    notes = [
+        *corpus.notes,
+        *other.notes,
+        "Train and dev are from one corpus, and test from another.",
+    ]
+    name = f"{corpus.name} → {other.name}"
+    return Corpus(name, kept + other.utterances, corpus.synthetic or other.synthetic, notes)
 
 
 def _rotate(utterances: list[Utterance], count: int) -> list[list[Utterance]]:
@@ -126,7 +145,9 @@ def _fold(utterances: list[Utterance], extra: list[Utterance], settings: Setting
 
     def trials(some: Iterable[Utterance]) -> list[Utterance]:
         longest = settings.cut_at_pauses
-        return shuffled((p for u in some for p in cut_at_pauses(u, longest)) if longest else some)
+        some = [p for u in some for p in cut_at_pauses(u, longest)] if longest else list(some)
+        cuts = {c.cut_seconds for c in settings.conditions.values() if c.cut_seconds}
+        return shuffled(some + [s for cut in cuts for u in some for s in cut_into_segments(u, cut)])
 
     train = shuffled(u for u in utterances if u.split == "train")
     dev = trials(u for u in utterances if u.split == "dev")
@@ -175,8 +196,10 @@ def _heard(
 
 def _check_signals(front_ends: list[Stage], utterances: list[Utterance]) -> None:
     for name, takes in {stage.name: stage.takes for stage in front_ends}.items():
-        if takes not in ("audio", "labels"):
-            raise InputError(f"The front-end '{name}' must take audio or labels, not {takes}")
+        if takes not in ("audio", "labels", "features"):
+            raise InputError(
+                f"The front-end '{name}' must take audio, labels or features, not {takes}"
+            )
         if lacking := [u.id for u in utterances if getattr(u, takes) is None]:
             raise InputError(
                 f"The front-end '{name}' takes {takes}, which {len(lacking):,} of"
@@ -202,7 +225,10 @@ def _check_languages(folds: list[Fold], languages: list[str]) -> None:
 
 def _describe(corpus: Corpus, folds: list[Fold], languages: list[str]) -> CorpusInfo:
     """With several folds, the counts by split are the first fold's."""
-    splits = {split: getattr(folds[0], split) for split in ("train", "dev", "test")}
+    splits = {
+        split: [u for u in getattr(folds[0], split) if not u.cut]
+        for split in ("train", "dev", "test")
+    }
     counts = {split: Counter(u.language for u in some) for split, some in splits.items()}
     return CorpusInfo(
         name=corpus.name,
@@ -226,15 +252,18 @@ def _audit(
     folds: list[Fold], languages: list[str], dropped: dict[str, str], settings: Settings
 ) -> Audit:
     test = [u for fold in folds for u in fold.test]
-    everyone = folds[0].train + folds[0].dev + folds[0].test
+    everyone = [u for u in folds[0].train + folds[0].dev + folds[0].test if not u.cut]
     thin = {
-        name: audit.thin_languages((u for u in test if condition.holds(u.seconds)), languages)
+        name: audit.thin_languages((u for u in test if condition.holds(u)), languages)
         for name, condition in settings.conditions.items()
     }
     return Audit(
         dropped=dropped,
         without_speaker=sum(not u.speaker for u in everyone),
-        silent=sum(u.silent or not (u.audio or (u.labels and u.labels.symbols)) for u in everyone),
+        silent=sum(
+            u.silent or not (u.audio or u.features or (u.labels and u.labels.symbols))
+            for u in everyone
+        ),
         repeated_sentences=sum(audit.repeated_sentences(f.train, f.test) for f in folds),
         thin_conditions={name: names for name, names in thin.items() if names},
     )

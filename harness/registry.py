@@ -74,9 +74,19 @@ class Registry:
         of_kind = [offer for offer in self.offers if offer.kind == kind]
         found = [offer for offer in of_kind if offer.name == name]
         if len(found) > 1:
-            origins = " and ".join(offer.origin for offer in found)
-            raise InputError(f"{origins} both give a {noun} named '{name}'; rename one")
+            raise InputError(_clash(found))
         if not found:
             choices = suggest(name, (offer.name for offer in of_kind))
             raise InputError(" ".join([f"no {noun} is named '{name}'.", choices, *self.broken]))
         return found[0]
+
+    def clashes(self) -> list[str]:
+        by_name: dict[tuple[Kind, str], list[Offer]] = {}
+        for offer in self.offers:
+            by_name.setdefault((offer.kind, offer.name), []).append(offer)
+        return [_clash(offers) for offers in by_name.values() if len(offers) > 1]
+
+
+def _clash(offers: list[Offer]) -> str:
+    origins = " and ".join(offer.origin for offer in offers)
+    return f"{origins} both give a {offers[0].kind.replace('_', '-')} named '{offers[0].name}'; rename one"

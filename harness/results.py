@@ -67,14 +67,19 @@ class SystemInfo:
     name: str
     method: str
     """Its stages' names, what it fuses, or that it is a score file."""
+    members: list[str]
+    """The systems whose raw scores its calibration takes: itself, or all that it fuses."""
+    dev_eer: float | None = None
+    unusable: str | None = None
+    """Why it cannot identify new sound; None if it can."""
     automatic: bool = True
     """False if it is given the corpus's own phone labels."""
     failure: str | None = None
     tuning: list[Tuning] = field(default_factory=list)
     """One for each fold, as are the calibrations."""
     calibrations: list[Calibration] = field(default_factory=list)
-    without_speech: int = 0
-    """Scored utterances with no sound or no phones, on which every language ties."""
+    ties: int = 0
+    """Scored utterances on which every language ties, as with no sound or too few phones."""
     notes: list[str] = field(default_factory=list)
     exhibits: list[Exhibit] = field(default_factory=list)
     citations: list[str] = field(default_factory=list)
@@ -162,6 +167,22 @@ class Results:
         return None, None
 
 
+@dataclass(frozen=True, eq=False)
+class Heard:
+    """An utterance's decoded phones."""
+
+    symbols: str
+    """With spaces between."""
+    times: np.ndarray | None
+
+    def intervals(self) -> list[tuple[float, float, str]]:
+        times = [] if self.times is None else self.times.tolist()
+        return [
+            (start, end, symbol)
+            for (start, end), symbol in zip(times, self.symbols.split(" "), strict=False)
+        ]
+
+
 @dataclass(frozen=True)
 class Trials:
     """Scored utterances, in the order of their ids, with each system's calibrated scores."""
@@ -178,7 +199,7 @@ class Trials:
     """(utterances,) True for those in the condition."""
     scores: dict[str, np.ndarray]
     """(utterances, languages) natural-log likelihoods."""
-    phones: dict[str, list[str]]
+    phones: dict[str, list[Heard]]
     """What each system's front-end heard."""
 
 
@@ -189,6 +210,8 @@ class Run:
     dev: Trials
     test: Trials | None
     """None for a dev-only run."""
+    models: dict[str, bytes] = field(default_factory=dict)
+    """The file of each system that could be saved. A run read from its folder leaves them there."""
 
     @property
     def trials(self) -> Trials:

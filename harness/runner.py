@@ -1,20 +1,22 @@
 """The protocol, top to bottom: load and audit, decode, tune, fit, calibrate, score."""
 
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib import metadata
 
 import numpy as np
 
-from harness.cache import Cache
+from harness.cache import Cache, WouldRun
 from harness.calibration import Calibration, calibrate
 from harness.corpus import Utterance
 from harness.evaluation import evaluate, resampled
+from harness.exhibits import ReportTable
 from harness.protocol import Protocol, plan
-from harness.results import Results, Run, SystemInfo, Trials
+from harness.results import Results, Run, Trials
 from harness.score_files import read_scores
-from harness.suite import Fusion, Pipeline, ScoreFile, Suite
+from harness.suite import Fusion, ScoreFile, Suite
+from harness.system_records import describe_system, saved_model
 from harness.systems import FoldScores, Scorer, lengths_of, truth_of
 from harness.timing import Timings
 
@@ -79,7 +81,15 @@ def run_suite(suite: Suite, cache: Cache, dev_only: bool = False, limit: int | N
         differences=differences,
         published=suite.settings.published,
         systems=[
-            _describe(name, suite, protocol, splits[-1], fitted, calibrated, failures)
+            describe_system(
+                name,
+                suite,
+                fitted,
+                failures,
+                calibrated[name].calibrations if name in calibrated else [],
+                trials["dev"],
+                scored,
+            )
             for name in suite.systems
         ],
         audit=protocol.audit,
@@ -88,7 +98,28 @@ def run_suite(suite: Suite, cache: Cache, dev_only: bool = False, limit: int | N
         started=started,
         versions=_versions(suite),
     )
-    return Run(results, suite.written(), trials["dev"], trials.get("test"))
+    models = {name: model for name, folds in fitted.items() if (model := saved_model(folds[0]))}
+    return Run(results, suite.written(), trials["dev"], trials.get("test"), models)
+
+
+def dry_run(suite: Suite, cache: Cache, dev_only: bool, limit: int | None) -> ReportTable:
+    """Follow each system through the cache, up to the first stage that it lacks."""
+    cache, steps = replace(cache, dry=True), ["read", "train", "decode", "tune", "fit"]
+    try:
+        scorer = Scorer(plan(suite, cache, limit), cache, Timings(), suite.settings.seed)
+        scorer.score(suite.pipelines, dev_only)
+        stops = scorer.failures
+    except WouldRun as first:
+        stops = dict.fromkeys(suite.pipelines, str(first))
+    rows = []
+    for name, pipeline in suite.pipelines.items():
+        stop = stops.get(name)
+        cached = len(steps) if stop is None else steps.index(stop) if stop in steps else 0
+        cells = dict(zip(steps, ["cached"] * cached + ["would run"] * len(steps), strict=False))
+        untuned = {} if any(stage.grid for stage in pipeline.stages) else {"tune": "–"}
+        rows.append([name, *(cells | untuned).values()])
+    caption = "Calibration, the metrics and the report are made afresh in every run."
+    return ReportTable("Dry run", ["System", *steps], rows, caption)
 
 
 def _outside_scores(suite: Suite, protocol: Protocol, splits: list[str]) -> dict[str, Scores]:
@@ -143,7 +174,7 @@ def _trials(
         seconds=[u.seconds for u in utterances],
         folds=[k for k, _ in pooled],
         conditions={
-            name: np.array([condition.holds(u.seconds) for u in utterances], bool)
+            name: np.array([condition.holds(u) for u in utterances], bool)
             for name, condition in suite.settings.conditions.items()
         },
         scores={
@@ -156,48 +187,6 @@ def _trials(
             for name, folds in fitted.items()
             if folds[0].decoded.phones
         },
-    )
-
-
-def _describe(
-    name: str,
-    suite: Suite,
-    protocol: Protocol,
-    split: str,
-    fitted: dict[str, list[FoldScores]],
-    calibrated: dict[str, _Calibrated],
-    failures: dict[str, str],
-) -> SystemInfo:
-    """With several folds, a stage's notes and exhibits are those of the first."""
-    system, folds = suite.systems[name], fitted.get(name, [])
-    if isinstance(system, Pipeline):
-        method = " → ".join(stage.name for stage in system.stages)
-    elif isinstance(system, Fusion):
-        method = f"fusion of {', '.join(system.members)}"
-    else:
-        method = f"the scores in {system.path.name}, as they stand"
-    pipelines = [suite.pipelines[leaf] for leaf in suite.leaves(name) if leaf in suite.pipelines]
-    calibrations = calibrated[name].calibrations if name in calibrated else []
-    stages = folds[0].stages if folds else []
-    notes = [note for stage in stages for note in stage.notes]
-    if folds and any(calibration.scales[0] < 0 for calibration in calibrations):
-        notes.append("Its raw scores ran the wrong way on dev, and calibration turned them round.")
-    cited = [getattr(s.offer.cls, "citation", None) for p in pipelines for s in p.stages]
-    return SystemInfo(
-        name=name,
-        method=method,
-        automatic=all(pipeline.front_end.takes != "labels" for pipeline in pipelines),
-        failure=failures.get(name),
-        tuning=[fold.tuning for fold in folds if fold.tuning],
-        calibrations=calibrations,
-        without_speech=sum(
-            scores.decoded.is_empty(u)
-            for scores, fold in zip(folds, protocol.folds, strict=False)
-            for u in getattr(fold, split)
-        ),
-        notes=notes,
-        exhibits=[exhibit for stage in stages for exhibit in stage.exhibits],
-        citations=[str(citation) for citation in dict.fromkeys(cited) if citation],
     )
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import Field
 
-from harness.corpus import Seconds
+from harness.corpus import Seconds, Utterance
 from harness.document import Document
 from harness.errors import InputError, listing, suggest
 
@@ -23,15 +23,21 @@ class Condition(_Section):
 
     min_seconds: Seconds | None = Field(default=None, ge=0)
     max_seconds: Seconds | None = Field(default=None, gt=0)
+    cut_seconds: Seconds | None = Field(default=None, ge=0.5)
+    """In place of whole utterances, segments of this length cut from them."""
 
     @pydantic.model_validator(mode="after")
     def _check_order(self) -> Self:
         if self.max_seconds and (self.min_seconds or 0) > self.max_seconds:
             raise ValueError("min_seconds is above max_seconds")
+        if self.cut_seconds and (self.min_seconds or self.max_seconds):
+            raise ValueError("give either cut_seconds, or min_seconds and max_seconds")
         return self
 
-    def holds(self, seconds: Seconds | None) -> bool:
-        if seconds is None:
+    def holds(self, utterance: Utterance) -> bool:
+        if utterance.cut != self.cut_seconds:
+            return False
+        if (seconds := utterance.seconds) is None:
             return self.min_seconds is None and self.max_seconds is None
         return (self.min_seconds or 0) <= seconds <= (self.max_seconds or seconds)
 
@@ -61,6 +67,7 @@ class Settings(_Section):
     seed: int = Field(0, ge=0, lt=2**32)
     corpus: Any
     stand_in: Any = None
+    test_corpus: Any = None
     languages: list[str] | None = None
     overlap: Literal["stop", "drop"] = "stop"
     folds: int | None = Field(default=None, ge=3, le=100)

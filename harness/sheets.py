@@ -1,8 +1,11 @@
-"""Write tables that are safe to open in a spreadsheet."""
+"""Write and read back tables that are safe to open in a spreadsheet."""
 
 import csv
+import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+from harness.tables import read_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -13,6 +16,12 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerows([as_text(cell) for cell in row] for row in [header, *rows])
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    """The rows under the header of a file that `write_table` wrote, exactly as they were given."""
+    rows = csv.reader(io.StringIO(read_text(path), newline=""), delimiter="\t")
+    return [[unescaped(cell) for cell in row] for row in rows][1:]
 
 
 def as_text(cell: object) -> object:

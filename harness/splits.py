@@ -33,7 +33,7 @@ def _inseparable(utterances: Sequence[Utterance]) -> list[list[int]]:
     linked = DisjointSet(u.group for u in utterances)
     first_with_sound: dict[str, str] = {}
     for u in utterances:
-        if u.audio and not u.silent:
+        if u.recording and not u.silent:
             linked.merge(u.group, first_with_sound.setdefault(u.digest, u.group))
     leader = {group: min(groups) for groups in linked.subsets() for group in groups}
     rows = defaultdict(list)

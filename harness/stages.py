@@ -1,5 +1,6 @@
 """A stage: a plugin's class with the options that a suite gives it."""
 
+import importlib.util
 import inspect
 import itertools
 import math
@@ -81,16 +82,21 @@ class Stage:
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest(self.offer.kind, self.name, self.code, self.options)
+        return digest(self.offer.kind, self.name, self.code, self._settings)
 
-    def written(self) -> dict[str, Any]:
-        """As a suite would give it, with the defaults filled in."""
+    @property
+    def _settings(self) -> dict[str, Any]:
+        """The options, and the plain defaults of the rest."""
         defaults = {
             key: parameter.default
             for key, parameter in parameters(self.offer.cls).items()
             if isinstance(parameter.default, str | int | float) and key not in SEED_OPTIONS
         }
-        return {"use": self.name} | written_value(defaults | dict(self.options))
+        return defaults | dict(self.options)
+
+    def written(self) -> dict[str, Any]:
+        """As a suite would give it, with the defaults filled in."""
+        return {"use": self.name} | written_value(self._settings)
 
 
 def written_value(value: Any) -> Any:
@@ -116,6 +122,11 @@ def read_stage(kind: Kind, given: Any, keys: Keys, document: Document, registry:
         offer = registry.find(kind, name)
     except InputError as error:
         raise document.error(keys, str(error)) from None
+    if not all(map(importlib.util.find_spec, getattr(offer.cls, "requires", ()))):
+        extra = getattr(offer.cls, "extra", "")
+        install = f'pip install ".[{extra}]" in the project\'s folder' if extra else "install them"
+        needs = " and ".join(getattr(offer.cls, "requires", ()))
+        raise document.error(keys, f"'{name}' needs {needs}: {install}")
     known = parameters(offer.cls)
 
     def read_value(annotation: Any, value: Any, at: Keys) -> Any:

@@ -50,6 +50,7 @@ class Suite:
     corpus: Stage
     replaces: str | None
     """The reader that `corpus` stands in for, if it does."""
+    test_corpus: Stage | None
     systems: dict[str, System]
     """A fusion comes after its members."""
     plugin_files: tuple[Path, ...]
@@ -81,7 +82,16 @@ class Suite:
 
     def written(self) -> dict[str, Any]:
         """A suite that stands alone and runs the same experiment, with every default filled in."""
-        resolved = {"name", "corpus", "stand_in", "front_end", "systems", "plugins", "extends"}
+        resolved = {
+            "name",
+            "corpus",
+            "stand_in",
+            "test_corpus",
+            "front_end",
+            "systems",
+            "plugins",
+            "extends",
+        }
         published = [
             claim.model_dump()
             for claim in self.settings.published
@@ -90,6 +100,7 @@ class Suite:
         return {
             "name": self.name,
             "corpus": self.corpus.written(),
+            "test_corpus": self.test_corpus and self.test_corpus.written(),
             "plugins": [str(path) for path in self.plugin_files],
             **self.settings.model_dump(exclude=resolved, exclude_none=True),
             "published": published,
@@ -168,6 +179,14 @@ def _check(document: Document, default_name: str) -> Suite:
     key = "stand_in" if stands_in else "corpus"
     corpus = read_stage("corpus", getattr(settings, key), (key,), document, registry)
 
+    test_corpus = None
+    if settings.test_corpus is not None:
+        test_corpus = read_stage(
+            "corpus", settings.test_corpus, ("test_corpus",), document, registry
+        )
+        if settings.folds:
+            raise document.error(("folds",), "a suite with a test_corpus cannot have folds")
+
     entries = {name: entry for name, entry in settings.systems.items() if entry is not None}
     if not entries:
         raise document.error(("systems",), "name at least one system")
@@ -183,6 +202,7 @@ def _check(document: Document, default_name: str) -> Suite:
         settings=settings,
         corpus=corpus,
         replaces=str(given.get("use")) if stands_in else None,
+        test_corpus=test_corpus,
         systems=_members_first(systems, document),
         plugin_files=files,
         warnings=tuple(registry.broken),

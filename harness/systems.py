@@ -107,7 +107,7 @@ class Scorer:
 
     def _run(self, jobs: dict[_Attempt, list[Job]], kind: str, description: str) -> dict[Job, Done]:
         results = run_jobs(
-            [job for some in jobs.values() for job in some], self._cache, description
+            [job for some in jobs.values() for job in some], self._cache, kind, description
         )
         for attempt, some in jobs.items():
             for result in (results[job] for job in some):

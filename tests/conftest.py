@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from builders import Project
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
@@ -14,3 +16,13 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the ../shared folder of speech and format samples")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HARNESS_CACHE", str(tmp_path / "default-cache"))
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)

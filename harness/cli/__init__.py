@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from harness.cli import experiments, scores
-from harness.errors import InputError
+from harness.cli import experiments, init, plugins, runs, scores
+from harness.errors import InputError, StageFailure
 
 
 class _Commands(click.Group):
@@ -15,11 +15,11 @@ class _Commands(click.Group):
             return super().invoke(context)
         except BrokenPipeError:
             raise
-        except (InputError, OSError) as error:
+        except (InputError, OSError, StageFailure) as error:
             from harness.cli.console import complain
 
             complain(f"Error: {error}")
-            context.exit(2)
+            context.exit(1 if isinstance(error, StageFailure) else 2)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -28,5 +28,14 @@ def main() -> None:
     """Compare spoken-language-recognition methods on the same splits."""
 
 
-for command in (experiments.run, experiments.corpus, experiments.sweep, scores.score):
+for command in (init.init, experiments.run, experiments.corpus, experiments.sweep, scores.score):
+    main.add_command(command)
+for command in (
+    plugins.plugins,
+    plugins.new_plugin,
+    plugins.check,
+    runs.identify,
+    runs.export,
+    runs.cache,
+):
     main.add_command(command)

@@ -8,7 +8,7 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from harness.report.terminal import plain
+from harness.report.text import plain
 
 
 def say(text: str, style: str = "") -> None:
@@ -16,8 +16,8 @@ def say(text: str, style: str = "") -> None:
     Console().print(plain(text, style), soft_wrap=True)
 
 
-def complain(text: str) -> None:
-    Console(stderr=True).print(plain(text, "red"), soft_wrap=True)
+def complain(text: str, style: str = "red") -> None:
+    Console(stderr=True).print(plain(text, style), soft_wrap=True)
 
 
 def print_json(value: Any) -> None:

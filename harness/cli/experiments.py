@@ -96,6 +96,9 @@ def _takes_a_suite(command: Callable[..., None]) -> Callable[..., None]:
     "--only", multiple=True, metavar="SYSTEM", help="Run this system alone. May be repeated."
 )
 @click.option("--dev-only", is_flag=True, help="Report on dev, and leave test unseen.")
+@click.option(
+    "--dry-run", is_flag=True, help="Only say which stages would run, and which are cached."
+)
 @_limit
 def run(
     request: Request,
@@ -103,6 +106,7 @@ def run(
     overwrite: bool,
     only: tuple[str, ...],
     dev_only: bool,
+    dry_run: bool,
     limit: int | None,
 ) -> None:
     """Run SUITE, a YAML file or a shipped suite's name, and report its EERs."""
@@ -112,6 +116,8 @@ def run(
     from harness.cli.console import say
 
     suite = request.load().only(only) if only else request.load()
+    if dry_run:
+        return _dry_run(request, suite, dev_only, limit)
     run_folder.check_free(out, run_folder.RUN_FILES, overwrite)
     with request.working(suite) as cache:
         from harness.report.html import write_report
@@ -165,7 +171,7 @@ def sweep(
     from harness import run_folder
     from harness.cli.console import say
     from harness.report.sweep import sweep_table, write_sweep
-    from harness.report.terminal import print_table
+    from harness.report.text import print_table
     from harness.sweep import run_sweep, variants
 
     suites = variants(request.load, system, values)
@@ -180,6 +186,17 @@ def sweep(
     failed = _report_failures(runs)
     say(f"\nPlot: {folder / 'sweep.png'}")
     raise SystemExit(int(failed))
+
+
+def _dry_run(request: Request, suite: "Suite", dev_only: bool, limit: int | None) -> None:
+    from rich.console import Console
+
+    from harness.report.text import print_table
+    from harness.runner import dry_run
+
+    with request.working(suite) as cache:
+        table = dry_run(suite, cache, dev_only, limit)
+    print_table(Console(), table)
 
 
 def _folder_name(results: "Results") -> str:

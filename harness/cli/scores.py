@@ -20,7 +20,7 @@ def score(scores: Path, key: Path, as_json: bool) -> None:
 
     from harness.cli.console import complain, print_json
     from harness.evaluation import evaluate, outside_trials, resampled
-    from harness.report import tables, terminal, wording
+    from harness.report import tables, text, wording
 
     trials, languages, unlisted = outside_trials(scores, key)
     synthetic = all(id.startswith("synthetic-") for id in trials.ids)
@@ -37,5 +37,5 @@ def score(scores: Path, key: Path, as_json: bool) -> None:
         f"The 95% interval is by bootstrap over {resampled(trials)}.",
         *wording.row_cautions(rows),
     ]
-    terminal.print_table(Console(), tables.metrics_table(rows, title))
-    terminal.print_list(Console(), "Notes", notes)
+    text.print_table(Console(), tables.metrics_table(rows, title))
+    text.print_list(Console(), "Notes", notes)

@@ -88,9 +88,10 @@ def cautions(results: Results) -> list[str]:
     """What a reader of the EER table must know about its rows and columns."""
     by_count: dict[int, list[str]] = {}
     for system in results.systems:
-        by_count.setdefault(system.without_speech, []).append(system.name)
+        by_count.setdefault(system.ties, []).append(system.name)
     return row_cautions(results.results) + [
-        f"{count:,} scored utterances have no sound or no phones, and count as ties for {some(names)}."
+        f"{count:,} of the utterances gave {some(names)} nothing to go on, such as no sound or"
+        " too few phones. They stay in the trials, as ties."
         for count, names in by_count.items()
         if count
     ]

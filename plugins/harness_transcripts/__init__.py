@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -41,15 +42,21 @@ class Transcripts:
 
     def transform(self, signals: Sequence[harness.Labels]) -> list[harness.Phones]:
         inventory = self.inventory_
-        index = {symbol: position for position, symbol in enumerate(inventory.symbols)}
+        index = {symbol: n for n, symbol in enumerate(inventory.symbols)}
         values = {s: inventory.alphabet.ipa[s] for s in index if s in inventory.alphabet.ipa}
+
+        @cache
+        def position(symbol: str, alphabet: harness.Alphabet) -> int:
+            """A test corpus may use another alphabet, so a symbol must also mean the same."""
+            value = alphabet.ipa.get(symbol)
+            if symbol in index and value in (None, values.get(symbol, value)):
+                return index[symbol]
+            return index.get(ipa.closest(value, values) or "", -1)
+
         outputs = []
         for labels in signals:
-            for symbol in set(labels.symbols) - index.keys():
-                index[symbol] = index.get(
-                    ipa.closest(labels.alphabet.ipa.get(symbol), values) or "", -1
-                )
-            ids = np.array([index[symbol] for symbol in labels.symbols], np.int32)
+            found = {symbol: position(symbol, labels.alphabet) for symbol in set(labels.symbols)}
+            ids = np.array([found[symbol] for symbol in labels.symbols], np.int32)
             times = None if labels.times is None else labels.times[ids >= 0]
             outputs.append(harness.Phones(inventory, ids[ids >= 0], times))
         return outputs

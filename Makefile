@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run install neural test test-install lint
+
+run: install
+	$(BIN)/harness run suites/ogi.yaml
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@
+
+neural: install
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[neural]"
+
+test: install
+	$(BIN)/pytest -m "not install"
+
+# Builds the package and installs it in new environments, which takes a few minutes.
+test-install: install
+	$(BIN)/pytest -m install
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy

@@ -1,0 +1,75 @@
+"""The commands that use what runs leave behind: `identify`, `export` and `cache`."""
+
+from pathlib import Path
+
+import click
+
+from harness.cli.experiments import cache_option
+from harness.cli.plugins import plugin_option
+
+_Path = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("run", type=_Path)
+@click.argument("sounds", metavar="FILE...", nargs=-1, required=True, type=_Path)
+@click.option("--system", help="Default: the one that did best on dev.")
+@plugin_option
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON, with every language's probability."
+)
+def identify(
+    run: Path, sounds: tuple[Path, ...], system: str | None, files: tuple[Path, ...], as_json: bool
+) -> None:
+    """Name the language of each sound FILE, with a system saved in the folder RUN."""
+    from harness import models
+    from harness.cli.console import complain, print_json, say
+
+    found = models.identify(run, sounds, system, files)
+    if as_json:
+        print_json(found)
+        return
+    mark = " SYNTHETIC: it was trained on generated speech." * found[0].synthetic
+    complain(f"System: {found[0].system}.{mark}", "yellow")
+    for one in found:
+        answer = (
+            f"{one.language} ({one.probabilities[one.language]:.0%})"
+            if one.language
+            else "no speech"
+        )
+        say(f"{one.file}: {answer}")
+
+
+@click.command()
+@click.argument("run", type=_Path)
+@click.argument("out", type=_Path)
+@click.option(
+    "--format", "kind", type=click.Choice(["ctm", "textgrid"]), default="ctm", show_default=True
+)
+@click.option("--system", help="Default: the first that has timed phones.")
+def export(run: Path, out: Path, kind: str, system: str | None) -> None:
+    """Write RUN's decoded dev and test phones to OUT: a new CTM file, or a new folder of TextGrids."""
+    from harness.cli.console import say
+    from harness.export import timed_phones, write_ctm, write_textgrids
+    from harness.run_folder import read_run
+
+    phones = timed_phones(read_run(run), system)
+    (write_ctm if kind == "ctm" else write_textgrids)(phones, out)
+    say(f"Wrote the phones of {len(phones):,} utterances to {out}")
+
+
+@click.command()
+@cache_option
+@click.option("--clear", is_flag=True, help="Delete it. Nothing but time is lost.")
+def cache(cache: Path | None, clear: bool) -> None:
+    """Show where the cache is, and its size."""
+    from rich.filesize import decimal
+
+    from harness.cache import open_cache
+    from harness.cli.console import say
+
+    opened = open_cache(cache)
+    size = decimal(opened.size())
+    if clear:
+        opened.clear()
+    say(f"{opened.root}: {size}{' cleared' * clear}")

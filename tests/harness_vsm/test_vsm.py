@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
+from sklearn.svm import SVC
+
+from builders import LANGUAGES, phones, speak
+from harness_vsm import SigmoidSvms, TfidfLsi
+
+
+@pytest.mark.parametrize("sublinear", [True, False])
+@pytest.mark.parametrize("rank", [5, 500])
+def test_vectors_are_scikit_learns_tfidf_under_an_exact_svd(sublinear, rank):
+    rng = np.random.default_rng(0)
+    utterances = [phones(speak(language, rng, 80)) for language in LANGUAGES * 10]
+    texts = [" ".join(u.symbols) for u in utterances]
+    tfidf = TfidfVectorizer(token_pattern=r"\S+", ngram_range=(1, 2), sublinear_tf=sublinear).fit(
+        texts[:24]
+    )
+    directions = np.linalg.svd(tfidf.transform(texts[:24]).toarray(), full_matrices=False)[2][:rank]
+    expected = normalize(tfidf.transform(texts) @ directions.T)
+    found = TfidfLsi(rank, sublinear=sublinear).fit(utterances[:24], None).transform(utterances)
+    np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=5e-3)
+
+
+def test_scores_are_log_sigmoids_of_libsvms_outputs():
+    rng = np.random.default_rng(0)
+    languages = np.array(LANGUAGES * 30)
+    vectors = rng.normal(size=(90, 4)) + np.tile(np.eye(3, 4) * 2, (30, 1))
+    scores = (
+        SigmoidSvms(C=2, gamma=0.3)
+        .fit(vectors[:60], languages[:60])
+        .decision_function(vectors[60:])
+    )
+    for column, language in zip(scores.T, LANGUAGES, strict=True):
+        svm = SVC(C=2, gamma=0.3, class_weight="balanced").fit(
+            vectors[:60], languages[:60] == language
+        )
+        logits = column - np.log1p(-np.exp(column))
+        assert np.corrcoef(logits, svm.decision_function(vectors[60:]))[0, 1] > 0.99999
