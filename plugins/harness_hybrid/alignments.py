@@ -1,0 +1,57 @@
+"""Model-labelled training data: each frame's phone state, by forced alignment of the text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import harness
+from harness_corpora.commonvoice import CommonVoice
+from harness_upr import targets
+from harness_upr.emissions import emissions
+from harness_upr.features import mfcc
+from harness_upr.front_end import SHIPPED
+from harness_upr.model import RATE, STATES, PhoneModels
+from harness_upr.search import force_align
+from harness_upr.training import train
+
+
+@dataclass(frozen=True)
+class Alignments:
+    inventory: harness.Inventory
+    clips: list[tuple[np.ndarray, np.ndarray]]
+    """Each clip's samples, and the class of each 10 ms."""
+    speakers: tuple[str, ...]
+
+
+def align(training: Path, exclude: Sequence[Path]) -> Alignments:
+    """A Common Voice folder, less the speakers of the `exclude` folders."""
+    others = [CommonVoice(root, single_words=True).read() for root in exclude]
+    excluded = {u.speaker for corpus in others for u in corpus.utterances}
+    kept = [u for u in CommonVoice(training).read().utterances if u.speaker not in excluded]
+    transcripts, _ = targets.from_text(kept, {})
+    if not transcripts:
+        raise harness.InputError(f"{training}: no clip is left that has text eSpeak NG can read")
+    heard = {harness.speaker_hash(t.utterance.speaker or "") for t in transcripts}
+    shipped = PhoneModels.read(SHIPPED)
+    inventory, made = targets.make_targets(transcripts, len(shipped.inventory))
+    # The shipped recognizer spares training an aligner only where it learnt from these speakers.
+    fits = inventory.symbols == shipped.inventory.symbols and heard >= set(shipped.speakers)
+    models = shipped if fits else train(inventory, made, mixtures=8, passes=2)
+
+    clips = []
+    for target in made:
+        samples = harness.read_audio(target.audio, RATE)
+        if target.phones is not None and len(features := mfcc(samples)):
+            emitted = emissions(models.gaussians, features)
+            segments = force_align(emitted, *models.transitions, target.phones, target.phones == 0)
+            clips += [(samples, state_classes(segments))] if len(segments) else []
+    return Alignments(inventory, clips, tuple(sorted(heard)))
+
+
+def state_classes(segments: np.ndarray) -> np.ndarray:
+    """(frames,) from rows of phone, start and end: a phone's states share its frames evenly."""
+    lengths = segments[:, 2] - segments[:, 1]
+    thirds = np.concatenate([np.arange(length) * STATES // length for length in lengths])
+    return np.repeat(segments[:, 0], lengths) * STATES + thirds

@@ -1,0 +1,87 @@
+"""A network that names each frame's phone state: its file, and decoding with it."""
+
+import json
+import zipfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+import harness
+from harness_hybrid.network import Layers, activations
+from harness_upr.model import FRAME_SECONDS, STATES
+
+STAY, ENTRY = 0.6, -1.0
+"""Every state's self-loop probability, and the log-probability of entering a phone."""
+
+
+@dataclass(frozen=True, eq=False)
+class StateClassifier:
+    """Class `STATES × p + s` is state s of phone p. Phone 0 is the pause."""
+
+    inventory: harness.Inventory
+    layers: Layers
+    log_priors: np.ndarray
+    mean: np.ndarray
+    axes: np.ndarray
+    """(units, axes): the last hidden layer's principal axes over speech, about `mean`."""
+    inputs: str
+    """Names the features that it was trained on."""
+    speakers: tuple[str, ...]
+    """`harness.speaker_hash` of everyone that it, or the model that aligned its data, heard."""
+
+    def recognise(self, parts: Iterable[np.ndarray], repeat: int = 1) -> harness.Phones:
+        """Decode each part of a recording in turn. An input frame lasts `repeat` × 10 ms."""
+        from harness_upr.search import phone_loop, rescore
+
+        size = len(self.inventory)
+        stay, move = (np.full((STATES, size), np.log(p), np.float32) for p in (STAY, 1 - STAY))
+        segments, scores, offset = [], [], 0
+        for inputs in parts:
+            ratios = activations(self.layers, inputs)[-1] - self.log_priors
+            emitted = ratios.reshape(-1, size, STATES).transpose(0, 2, 1).repeat(repeat, axis=0)
+            found = phone_loop(emitted, stay, move, ENTRY)
+            scores.append(rescore(emitted, stay, move, found))
+            segments.append(found + np.array([0, offset, offset], np.int32))
+            offset += len(emitted)
+        joined = np.concatenate(segments)
+        times = (joined[:, 1:] * FRAME_SECONDS).astype(np.float32)
+        return harness.Phones(self.inventory, joined[:, 0].copy(), times, np.concatenate(scores))
+
+    def speech_frames(self, inputs: np.ndarray) -> np.ndarray:
+        """(frames, axes): the last hidden layer, wherever a pause is the less likely."""
+        *_, hidden, log_posteriors = activations(self.layers, inputs)
+        is_speech = np.exp(log_posteriors[:, :STATES]).sum(axis=1) < 0.5
+        return (hidden[is_speech] - self.mean) @ self.axes
+
+    def arrays(self) -> dict[str, Any]:
+        """Arrays, at half precision, and one JSON string: nothing that needs pickle."""
+        about = {"inputs": self.inputs, "speakers": self.speakers, "layers": len(self.layers)}
+        tables = {"log_priors": self.log_priors, "mean": self.mean, "axes": self.axes}
+        tables |= {f"layer{index}": layer for index, layer in enumerate(self.layers)}
+        halved = {name: table.astype(np.float16) for name, table in tables.items()}
+        return {"about": json.dumps(self.inventory.as_json() | about), **halved}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Any]) -> Self:
+        about = json.loads(str(arrays["about"]))
+        inventory = harness.Inventory.from_json(about)
+        names = ["log_priors", "mean", "axes", *(f"layer{n}" for n in range(about["layers"]))]
+        priors, mean, axes, *layers = (arrays[name].astype(np.float32) for name in names)
+        if not layers or layers[-1].shape[1] != STATES * len(inventory):
+            raise ValueError("its outputs are not its phones' states")
+        return cls(inventory, layers, priors, mean, axes, about["inputs"], tuple(about["speakers"]))
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            with np.load(path, allow_pickle=False) as file:
+                return cls.from_arrays(dict(file))
+        except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+            raise harness.InputError(f"{path}: not a saved phone classifier: {error}") from None
+
+    def write(self, path: Path) -> None:
+        with path.open("wb") as file:
+            np.savez_compressed(file, **self.arrays())

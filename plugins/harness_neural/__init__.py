@@ -1,0 +1,21 @@
+"""Front-ends on pretrained networks. They need the extra `neural`: torch and transformers."""
+
+import harness
+from harness_neural.ctc import CtcPhones
+from harness_neural.whisper_front_ends import WhisperEmbedding, WhisperLanguages, WhisperPhones
+from harness_neural.zero_shot import WhisperChoice
+
+
+@harness.hookimpl
+def harness_front_ends() -> dict[str, type]:
+    return {
+        "ctc": CtcPhones,
+        "whisper-embedding": WhisperEmbedding,
+        "whisper-languages": WhisperLanguages,
+        "whisper-phones": WhisperPhones,
+    }
+
+
+@harness.hookimpl
+def harness_back_ends() -> dict[str, type]:
+    return {"whisper-choice": WhisperChoice}

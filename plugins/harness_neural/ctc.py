@@ -1,0 +1,76 @@
+"""Any CTC model as a phone recognizer: its tokens are the phones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from annotated_types import Ge
+
+import harness
+from harness_neural.pretrained import Pretrained, load_network, loading, parts
+
+LONGEST_PART = 30
+"""Seconds. Attention's cost grows with the square of the length."""
+
+
+@dataclass
+class CtcPhones(Pretrained, harness.Saveable):
+    """The best path of a Hugging Face CTC model, with every token's score for each segment."""
+
+    gives: ClassVar[str] = "phones"
+
+    model: str = "facebook/wav2vec2-base-960h"
+    """A name on Hugging Face. This one writes English letters; a multilingual phone model suits better."""
+    sample_rate: Annotated[int, Ge(4000)] = 8000
+    """The audio is brought to this rate, and only then to the model's own."""
+    ipa: bool = False
+    """The model's tokens are IPA, so the articulatory system can read them."""
+
+    def transform(self, signals: Sequence[np.ndarray]) -> list[harness.Phones]:
+        network, extractor, tokenizer = _load(self.source)
+        blank, rate = network.config.pad_token_id, extractor.sampling_rate
+        tokens = tokenizer.convert_ids_to_tokens(list(range(network.config.vocab_size)))
+        symbols = tuple(token for index, token in enumerate(tokens) if index != blank)
+        marks = {*tokenizer.all_special_tokens, "|", " "} & set(symbols)
+        values = {symbol: symbol for symbol in symbols if self.ipa and symbol not in marks}
+        alphabet = harness.Alphabet("ipa" if self.ipa else "other", values, frozenset(marks))
+        inventory = harness.Inventory(symbols, alphabet)
+
+        def log_posteriors(part: np.ndarray) -> np.ndarray:
+            inputs = extractor(part, sampling_rate=rate, return_tensors="pt").to(network.device)
+            return network(**inputs).logits[0].log_softmax(-1).cpu().numpy()
+
+        decoded = []
+        for samples in signals:
+            pieces = parts(samples, self.sample_rate, rate, LONGEST_PART)
+            frames = np.concatenate([log_posteriors(part) for part in pieces])
+            decoded.append(best_path(frames, blank, inventory, len(samples) / self.sample_rate))
+        return decoded
+
+
+def best_path(
+    frames: np.ndarray, blank: int, inventory: harness.Inventory, seconds: float
+) -> harness.Phones:
+    """From (frames, tokens) log-posteriors: a segment for each run of one token but the blank."""
+    best = frames.argmax(axis=1)
+    starts = np.flatnonzero(np.diff(best, prepend=-1))
+    ends, kept = np.append(starts[1:], len(best)), best[starts] != blank
+    sums = np.add.reduceat(np.delete(frames, blank, axis=1), starts)
+    scores = (sums / (ends - starts)[:, None])[kept].astype(np.float32)
+    times = np.column_stack([starts, ends])[kept] * seconds / len(best)
+    return harness.Phones(inventory, scores.argmax(axis=1), times.astype(np.float32), scores)
+
+
+@cache
+def _load(source: str) -> tuple[Any, Any, Any]:
+    from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer
+
+    with loading(source):
+        return (
+            load_network(AutoModelForCTC, source),
+            AutoFeatureExtractor.from_pretrained(source, trust_remote_code=False),
+            # A phone model's tokenizer would otherwise ask for a phonemizer, which only text needs.
+            AutoTokenizer.from_pretrained(source, trust_remote_code=False, do_phonemize=False),
+        )

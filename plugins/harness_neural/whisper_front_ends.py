@@ -1,0 +1,62 @@
+"""Three front-ends on one Whisper checkpoint: phones, an embedding, and its own language scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+import numpy as np
+from annotated_types import Ge
+
+import harness
+from harness_hybrid.front_ends import ReadyClassifier
+from harness_neural.pretrained import Pretrained
+
+if TYPE_CHECKING:
+    from harness_neural.whisper import Whisper
+
+
+def _whisper(source: str) -> "Whisper":
+    from harness_neural.whisper import load_whisper
+
+    return load_whisper(source)
+
+
+@dataclass
+class WhisperPhones(ReadyClassifier, Pretrained):
+    """A linear phone classifier on Whisper's encoder, decoded with the phone loop of `upr`."""
+
+    gives: ClassVar[str] = "phones"
+    shipped: ClassVar[Path] = Path(__file__).with_name("classifier.npz")
+
+    def inputs(self) -> str:
+        return _whisper(self.source).name
+
+    def transform(self, signals: Sequence[np.ndarray]) -> list[harness.Phones]:
+        from harness_neural.whisper import STEPS_A_FRAME
+
+        frames = (_whisper(self.source).frames(samples, self.sample_rate) for samples in signals)
+        return [self.classifier_.recognise(parts, STEPS_A_FRAME) for parts in frames]
+
+
+@dataclass
+class _WhisperVectors(Pretrained, harness.Saveable):
+    gives: ClassVar[str] = "vectors"
+
+    sample_rate: Annotated[int, Ge(4000)] = 8000
+    """The audio is brought to this rate, and only then to Whisper's 16 kHz."""
+
+
+class WhisperEmbedding(_WhisperVectors):
+    """Whisper's layers, pooled over time. The network runs on the clip's own length, not 30 s."""
+
+    def transform(self, signals: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [_whisper(self.source).embedding(samples, self.sample_rate) for samples in signals]
+
+
+class WhisperLanguages(_WhisperVectors):
+    """Whisper's own language detection: a score for each language that it knows."""
+
+    def transform(self, signals: Sequence[np.ndarray]) -> list[np.ndarray]:
+        whisper = _whisper(self.source)
+        return [whisper.language_scores(samples, self.sample_rate) for samples in signals]
