@@ -6,7 +6,7 @@ kernel matrix is one matrix product, and a weighted sum of kernels is one matrix
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 
 import numpy as np
 
@@ -33,14 +33,29 @@ class Subspaces:
                 kernel[columns, rows] = kernel[rows, columns].T
         return kernel
 
+    def subset(self, rows: np.ndarray) -> "Subspaces":
+        return self if len(rows) == len(self) else Subspaces([self.bases[row] for row in rows])
+
     def combine(self, weights: np.ndarray) -> np.ndarray:
         """(packed size, k) sums of the projectors, under (utterances, k) weights."""
         weights = weights.astype(np.float32)
-        return np.sum([(weights[rows].T @ packed).T for rows, packed in self._blocks()], axis=0)
+        sums = (weights[rows].T @ packed for rows, packed in self._blocks())
+        return reduce(np.add, sums).T
 
     def project(self, combined: np.ndarray) -> np.ndarray:
         """(utterances, k): the kernel with each of the sums that `combine` gave."""
         return np.concatenate([packed @ combined for _, packed in self._blocks()])
+
+    @cached_property
+    def rounded(self) -> tuple[np.ndarray, float]:
+        """Every packed projector as 16-bit integers, which halves the memory, and their unit."""
+        unit = (
+            max(np.einsum("ij,ij->i", basis, basis).max() for basis in self.bases) / 23_000 or 1.0
+        )
+        integers = np.empty((len(self), len(_triangle(len(self.bases[0]))[0])), np.int16)
+        for rows in np.array_split(np.arange(len(self)), len(self) // 256 + 1):
+            integers[rows] = np.rint(_pack(self.subset(rows).bases) / unit)
+        return integers, float(unit)
 
     def _blocks(self, start: int = 0) -> Iterator[tuple[slice, np.ndarray]]:
         step = max(BLOCK_VALUES // len(_triangle(len(self.bases[0]))[0]), 1)

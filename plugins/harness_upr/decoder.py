@@ -3,7 +3,6 @@
 import numpy as np
 
 import harness
-from harness_upr.emissions import emissions
 from harness_upr.model import FRAME_SECONDS, PhoneModels
 from harness_upr.search import phone_loop, rescore
 
@@ -18,7 +17,7 @@ def decode(
     entry = -np.log(len(models.inventory)) - penalty
     segments, scores, offset = [], [], 0
     for part in np.array_split(features, len(features) // LONGEST_SEARCH + 1):
-        emitted = emissions(models.gaussians, part)
+        emitted = models.mixtures.emissions(part)
         found = phone_loop(emitted, *models.transitions, entry)
         scores.append(rescore(emitted, *models.transitions, found))
         segments.append(found + np.array([0, offset, offset], np.int32))

@@ -5,11 +5,14 @@ import zipfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 import harness
+
+if TYPE_CHECKING:
+    from harness_upr.emissions import Mixtures
 
 RATE = 8000
 FRAME_SECONDS = 0.01
@@ -43,6 +46,12 @@ class PhoneModels:
         constant[self.weights == 0] = IMPOSSIBLE
         coefficients = [means / variances, -0.5 / variances, constant[..., None]]
         return np.ascontiguousarray(np.concatenate(coefficients, axis=-1).T, np.float32)
+
+    @cached_property
+    def mixtures(self) -> "Mixtures":
+        from harness_upr.emissions import Mixtures
+
+        return Mixtures(self.gaussians)
 
     @cached_property
     def transitions(self) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ shard's segments, by labels, by alignment or by decoding, and sums Baum-Welch's 
 
 import contextlib
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from pathlib import Path
@@ -16,7 +16,7 @@ import numpy as np
 import harness
 from harness_upr.baum_welch import Statistics, accumulate, split, update
 from harness_upr.decoder import decode
-from harness_upr.emissions import emissions
+from harness_upr.emissions import Mixtures
 from harness_upr.features import CEPSTRA, mfcc
 from harness_upr.model import FRAME_SECONDS, RATE, STATES, PhoneModels
 from harness_upr.search import force_align
@@ -39,24 +39,38 @@ class _Shard:
 def train(
     inventory: harness.Inventory, targets: Sequence[Target], mixtures: int, passes: int
 ) -> PhoneModels:
-    """`passes` of Baum-Welch at 1, 2, 4, ... `mixtures` Gaussians a state."""
+    settling = FLAT_START_PASSES if any(target.times is None for target in targets) else 1
+    with _shards(targets) as shards:
+
+        def e_step(models: PhoneModels, first: bool) -> Statistics:
+            description = (
+                f"Training phone models, {models.weights.shape[2]} of {mixtures} Gaussians"
+            )
+            return _summed(partial(_statistics, models, flat=first), shards, description)
+
+        return grow(inventory, e_step, mixtures, passes, settling)
+
+
+def grow(
+    inventory: harness.Inventory,
+    e_step: Callable[[PhoneModels, bool], Statistics],
+    mixtures: int,
+    passes: int,
+    settling: int,
+) -> PhoneModels:
+    """`passes` of Baum-Welch at 1, 2, 4, ... `mixtures` Gaussians a state; `settling` more at 1."""
     shape = (len(inventory), STATES, 1, 3 * CEPSTRA)
     models = PhoneModels(
         inventory, np.ones(shape[:3]), np.zeros(shape), np.ones(shape), np.full(shape[:2], 0.6)
     )
-    extra = FLAT_START_PASSES if any(target.times is None for target in targets) else 1
-    with _shards(targets) as shards:
-        while True:
-            size = models.weights.shape[2]
-            for step in range(passes + extra * (size == 1)):
-                task = partial(_statistics, models, flat=size == 1 and step == 0)
-                statistics = _summed(
-                    task, shards, f"Training phone models, {size} of {mixtures} Gaussians"
-                )
-                models = update(models, statistics)
-            if size == mixtures:
-                return models
-            models = split(models, statistics, min(2 * size, mixtures))
+    while True:
+        size = models.weights.shape[2]
+        for step in range(passes + settling * (size == 1)):
+            statistics = e_step(models, size == 1 and step == 0)
+            models = update(models, statistics)
+        if size == mixtures:
+            return models
+        models = split(models, statistics, min(2 * size, mixtures))
 
 
 def refine(
@@ -118,7 +132,7 @@ def _segments(
     if flat:
         return _even_segments(phones, features)
     used, local = np.unique(phones, return_inverse=True)
-    emitted = emissions(models.gaussians.take(used, axis=-1), features)
+    emitted = Mixtures(models.gaussians.take(used, axis=-1)).emissions(features)
     stay, move = (table.take(used, axis=-1) for table in models.transitions)
     segments = force_align(emitted, stay, move, local, phones == 0)
     segments[:, 0] = used[segments[:, 0]]

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
-from annotated_types import Gt
+from annotated_types import Ge, Gt
 
 import harness
+from harness_vsm.one_against_rest import parts, solve
 
 SIGMOID_FOLDS = 3
+VALUES_A_BLOCK = 20_000_000
 
 
 @dataclass
@@ -19,55 +21,59 @@ class SigmoidSvms(harness.Saveable):
 
     C: Annotated[float, Gt(0)] = 1.0
     gamma: Annotated[float, Gt(0)] = 1.0
+    exact_up_to: Annotated[int, Ge(10)] = 6000
+    """A larger training set is taken in parts of this size."""
 
     def fit(
         self, vectors: np.ndarray, languages: np.ndarray, groups: np.ndarray | None = None
     ) -> Self:
         self.classes_, truth = np.unique(languages, return_inverse=True)
-        kernel = self._kernel(vectors, vectors)
-        coefficients, self.intercepts_ = self._solve(kernel, truth)
-        support = coefficients.any(axis=1)
-        self.vectors_, self.coefficients_ = vectors[support], coefficients[support]
-
-        # An SVM is too sure of its own training set, so the sigmoid sees held-out speakers.
-        outputs = kernel @ coefficients + self.intercepts_
         speakers = (
             np.arange(len(truth)) if groups is None else np.unique(groups, return_inverse=True)[1]
         )
-        for fold in range(SIGMOID_FOLDS):
-            held = speakers % SIGMOID_FOLDS == fold
-            if held.any() and len(np.unique(truth[~held])) == len(self.classes_):
-                coefficients, intercepts = self._solve(kernel[np.ix_(~held, ~held)], truth[~held])
-                outputs[held] = kernel[np.ix_(held, ~held)] @ coefficients + intercepts
-        self.sigmoids_ = np.array(
-            [_platt(column, truth == k) for k, column in enumerate(outputs.T)]
-        ).T
+        sets, self.notes_ = parts(truth, self.exact_up_to)
+        coefficients, self.intercepts_ = (
+            np.zeros((len(truth), len(self.classes_))),
+            np.zeros(len(self.classes_)),
+        )
+        for rows in sets:
+            weights, intercepts = self._logits(vectors[rows], truth[rows], speakers[rows])
+            coefficients[rows] += weights / len(sets)
+            self.intercepts_ += intercepts / len(sets)
+        support = coefficients.any(axis=1)
+        self.vectors_, self.coefficients_ = vectors[support], coefficients[support]
         return self
 
     def decision_function(self, vectors: np.ndarray) -> np.ndarray:
-        outputs = self._kernel(vectors, self.vectors_) @ self.coefficients_ + self.intercepts_
-        slopes, offsets = self.sigmoids_
-        return -np.logaddexp(0, -(slopes * outputs + offsets))
+        step = max(VALUES_A_BLOCK // len(self.vectors_), 1)
+        blocks = (vectors[start : start + step] for start in range(0, vectors.shape[0], step))
+        logits = np.concatenate(
+            [self._kernel(block, self.vectors_) @ self.coefficients_ for block in blocks]
+        )
+        return -np.logaddexp(0, -(logits + self.intercepts_))
 
     def _kernel(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         from sklearn.metrics.pairwise import rbf_kernel
 
         return rbf_kernel(np.asarray(rows, float), np.asarray(columns, float), self.gamma)
 
-    def _solve(self, kernel: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(utterances, languages) dual coefficients and the intercepts, from libsvm."""
-        from sklearn import config_context
-        from sklearn.svm import SVC
-
-        coefficients, intercepts = np.zeros((len(truth), len(self.classes_))), []
-        for k in range(len(self.classes_)):
-            with config_context(assume_finite=True):
-                svm = SVC(C=self.C, kernel="precomputed", class_weight="balanced").fit(
-                    kernel, truth == k
-                )
-            coefficients[svm.support_, k] = svm.dual_coef_[0]
-            intercepts.append(svm.intercept_[0])
-        return coefficients, np.array(intercepts)
+    def _logits(
+        self, vectors: np.ndarray, truth: np.ndarray, speakers: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The SVMs' coefficients and intercepts, with each sigmoid's slope and offset folded in."""
+        kernel = self._kernel(vectors, vectors)
+        coefficients, intercepts = solve(kernel, truth, self.C)
+        # An SVM is too sure of its own training set, so the sigmoid sees held-out speakers.
+        outputs = kernel @ coefficients + intercepts
+        for fold in range(SIGMOID_FOLDS):
+            held = speakers % SIGMOID_FOLDS == fold
+            if held.any() and len(np.unique(truth[~held])) == len(self.classes_):
+                weights, biases = solve(kernel[np.ix_(~held, ~held)], truth[~held], self.C)
+                outputs[held] = kernel[np.ix_(held, ~held)] @ weights + biases
+        slopes, offsets = np.array(
+            [_platt(column, truth == k) for k, column in enumerate(outputs.T)]
+        ).T
+        return coefficients * slopes, intercepts * slopes + offsets
 
 
 def _platt(outputs: np.ndarray, is_target: np.ndarray) -> np.ndarray:

@@ -47,7 +47,7 @@ def test_the_kernel_is_the_sum_of_squared_cosines_of_the_principal_angles(block,
     np.testing.assert_allclose(Subspaces(bases).kernel, expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("ridge", [0.01, 1.0])
+@pytest.mark.parametrize("ridge", [0.001, 0.01, 1.0])
 def test_klda_is_the_generalised_eigenproblem_then_the_papers_density(ridge):
     bases, truth = random_subspaces(np.random.default_rng(1), 50), np.arange(40) % 7 % 4
     features = np.array([(basis @ basis.T).ravel() for basis in bases], float)
@@ -66,3 +66,17 @@ def test_klda_is_the_generalised_eigenproblem_then_the_papers_density(ridge):
 def test_identical_training_utterances_give_finite_scores():
     same = Eigenframes().transform([phones(speak("en", np.random.default_rng(0), 9))] * 6)
     assert np.isfinite(KernelLda().fit(same, np.array(LANGUAGES * 2)).decision_function(same)).all()
+
+
+def test_conjugate_gradients_gives_the_kernels_scores_and_says_so():
+    rng, languages = np.random.default_rng(0), np.array(LANGUAGES * 100)
+    utterances = [phones(speak(language, rng, 30)) for language in languages]
+    train, test = (
+        Eigenframes(rank=8).transform(some) for some in (utterances[:270], utterances[270:])
+    )
+    iterated = KernelLda(exact_up_to=100).fit(train, languages[:270])
+    assert "kernel" not in vars(train) and "conjugate gradients" in iterated.notes_[0]
+    exact = KernelLda().fit(train, languages[:270])
+    np.testing.assert_allclose(
+        iterated.decision_function(test), exact.decision_function(test), atol=0.03
+    )

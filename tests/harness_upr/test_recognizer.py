@@ -11,7 +11,6 @@ from scipy.stats import norm
 import harness
 from harness_upr import decoder
 from harness_upr.baum_welch import accumulate, split, update
-from harness_upr.emissions import emissions
 from harness_upr.features import mfcc
 from harness_upr.model import PhoneModels
 from harness_upr.search import force_align
@@ -74,7 +73,7 @@ def test_emissions_are_the_mixtures_log_densities(seed):
     models, x = random_models(rng), 3 * frames(rng, 300)
     densities = norm.logpdf(x[:, None, None, None], models.means, np.sqrt(models.variances)).sum(-1)
     expected = logsumexp(densities, axis=-1, b=models.weights).transpose(0, 2, 1)
-    np.testing.assert_allclose(emissions(models.gaussians, x), expected, atol=3e-4)
+    np.testing.assert_allclose(models.mixtures.emissions(x), expected, atol=3e-4)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -107,10 +106,10 @@ def test_alignment_is_the_best_of_hmmlearns_paths_with_and_without_each_pause(se
         phones = row[np.array([kept[0], 1, 1, kept[1], 1, kept[2]], bool)]
         score, states = oracle(models, phones, False).decode(x)
         paths.append((score, segments_of(states, phones).tolist()))
-    found = force_align(emissions(models.gaussians, x), *models.transitions, row, row == 0)
+    found = force_align(models.mixtures.emissions(x), *models.transitions, row, row == 0)
     assert found.tolist() == max(paths)[1]
     assert not len(
-        force_align(emissions(models.gaussians, x[:8]), *models.transitions, row, row == 0)
+        force_align(models.mixtures.emissions(x[:8]), *models.transitions, row, row == 0)
     )
 
 

@@ -38,3 +38,15 @@ def test_scores_are_log_sigmoids_of_libsvms_outputs():
         )
         logits = column - np.log1p(-np.exp(column))
         assert np.corrcoef(logits, svm.decision_function(vectors[60:]))[0, 1] > 0.99999
+
+
+def test_a_large_training_set_is_taken_in_parts_even_with_a_rare_language():
+    rng = np.random.default_rng(0)
+    truth = np.r_[np.arange(600) % 2, 2, 2]
+    vectors = rng.normal(size=(602, 3)) + 3 * np.eye(3)[truth]
+    exact, in_parts = (
+        SigmoidSvms(gamma=0.2, exact_up_to=n).fit(vectors, truth) for n in (1000, 200)
+    )
+    assert not exact.notes_ and "mean of 4" in in_parts.notes_[0]
+    a, b = (np.exp(svms.decision_function(vectors)) for svms in (exact, in_parts))
+    assert np.isfinite(b).all() and np.abs(a - b)[:, :2].mean() < 0.04
