@@ -15,7 +15,7 @@ from harness.corpus import Corpus, Utterance
 from harness.errors import InputError, describe_exception, listing, suggest
 from harness.features import probe_features
 from harness.fingerprint import code_digest, digest
-from harness.parallel import batches, parallel_map
+from harness.parallel import batches, parallel_map, require_shared
 from harness.stages import Stage
 
 BYTES_A_TASK = 8e6
@@ -153,6 +153,7 @@ def _probe_all(
     probe: Callable[[Path], Any], paths: list[Path], cache: Cache, where: str
 ) -> dict[Path, Any]:
     """Each file's probe, or its `InputError`. Only new and changed files are opened."""
+    require_shared(paths)
     key = "probes/" + digest(where, probe.__name__, code_digest(probe.__module__))
     known = cache.load(key) or {}
     states = {path: _state(path) for path in dict.fromkeys(paths)}

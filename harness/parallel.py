@@ -15,6 +15,8 @@ from harness.errors import StageFailure
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from harness.cluster import Cluster
+
 TRIES = 3
 
 Item = TypeVar("Item")
@@ -30,21 +32,32 @@ class Workers:
     plugin_files: tuple[Path, ...] = ()
     scratch: Path | None = None
     progress: "Progress | None" = None
+    scheduler: str | None = None
+    """A Dask scheduler's address. Its workers then take the tasks, in place of `jobs` processes."""
+    modules: tuple[str, ...] = ()
+    """Those whose code must be the same on a cluster's workers as here."""
 
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
         import scipy.linalg  # noqa: F401  (loads scipy's own BLAS, so that the limit reaches it)
         from threadpoolctl import threadpool_limits
 
-        token = _WORKERS.set(self)
-        try:
+        with contextlib.ExitStack() as stack:
             # One thread a task, here as in the workers: sums then round alike for any `jobs`.
-            with threadpool_limits(1):
-                yield
-        finally:
-            _WORKERS.reset(token)
+            stack.enter_context(threadpool_limits(1))
+            stack.callback(_WORKERS.reset, _WORKERS.set(self))
+            if self.scheduler and self.scratch:
+                from harness.cluster import connect
+
+                with _bar(self.progress, f"Waiting for workers at {self.scheduler}", None):
+                    connecting = connect(
+                        self.scheduler, self.plugin_files, self.modules, self.scratch
+                    )
+                    stack.callback(_CLUSTER.reset, _CLUSTER.set(stack.enter_context(connecting)))
+            yield
 
 
+_CLUSTER: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 _WORKERS: ContextVar[Workers | None] = ContextVar("workers", default=None)
 
 
@@ -56,20 +69,36 @@ def parallel_map(
 
     workers = _WORKERS.get() or Workers(jobs=1)
     jobs = workers.jobs or joblib.cpu_count()
-    if jobs == 1 or len(items) < 2:
-        results: Iterator[Result] = map(function, items)
+    if cluster := _CLUSTER.get():
+        results: Iterator[Result] = cluster.map(pickle.dumps((function, item)) for item in items)
+    elif jobs == 1 or len(items) < 2:
+        results = map(function, items)
     else:
         results = _in_processes(function, items, jobs, workers.plugin_files)
-    if workers.progress is None or not items:
-        yield from results
-        return
-    bar = workers.progress.add_task(description, total=len(items))
-    try:
+    with _bar(workers.progress if items else None, description, len(items)) as advance:
         for result in results:
-            workers.progress.advance(bar)
+            advance()
             yield result
+
+
+def require_shared(paths: Sequence[Path]) -> None:
+    """On a cluster, refuse files that its workers cannot see."""
+    if cluster := _CLUSTER.get():
+        cluster.require_shared(paths)
+
+
+@contextlib.contextmanager
+def _bar(
+    progress: "Progress | None", description: str, total: int | None
+) -> Iterator[Callable[[], None]]:
+    if progress is None:
+        yield lambda: None
+        return
+    bar = progress.add_task(description, total=total)
+    try:
+        yield lambda: progress.advance(bar)
     finally:
-        workers.progress.remove_task(bar)
+        progress.remove_task(bar)
 
 
 def _in_processes(

@@ -60,6 +60,15 @@ class Suite:
     def pipelines(self) -> dict[str, Pipeline]:
         return {name: s for name, s in self.systems.items() if isinstance(s, Pipeline)}
 
+    @property
+    def modules(self) -> tuple[str, ...]:
+        """Those whose code makes its scores."""
+        stages = [
+            self.corpus,
+            *(stage for system in self.pipelines.values() for stage in system.stages),
+        ]
+        return tuple(sorted({"harness.fitting", *(stage.offer.module for stage in stages)}))
+
     def leaves(self, name: str) -> list[str]:
         """The system itself, or all that it fuses, through other fusions too."""
         system = self.systems[name]
