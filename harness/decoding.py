@@ -107,6 +107,7 @@ class Decoder:
     def decode(self, stage: Stage, seed: int, fold: Fold, utterances: list[Utterance]) -> Decoded:
         """Raises `StageFailure`, and at once for each later system that uses the same stage."""
         stage = with_corpora(stage, self._protocol.other_corpora)
+        seed = seed if stage.takes_seed else 0  # so that another seed needs no new decoding
         name = digest(stage, seed)
         if name in self._failures:
             raise self._failures[name]

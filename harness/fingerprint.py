@@ -34,7 +34,24 @@ def _stand_in(value: Any) -> Any:
     return value.fingerprint if hasattr(value, "fingerprint") else repr(value)
 
 
+def file_state(path: Path) -> tuple[str, int, int, int]:
+    """It changes whenever the file does, even if a copy keeps the old size and date."""
+    try:
+        stat = path.stat()
+    except (OSError, ValueError):
+        return str(path), 0, 0, 0
+    return str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
 def _file_digest(path: Path) -> str:
+    """A large file, such as a model's weights, is read once however many stages name it."""
+    state = file_state(path)
+    return (_remembered if state[1] > 1e6 else _remembered.__wrapped__)(state)
+
+
+@cache
+def _remembered(state: tuple[str, int, int, int]) -> str:
+    path = Path(state[0])
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -90,7 +107,10 @@ def _read_module(name: str, path: Path) -> tuple[str, list[str]]:
     if path.suffix != ".py":
         return _file_digest(path), []
     package = name if path.name == "__init__.py" else name.rpartition(".")[0]
-    return _file_digest(path), list(_imports(ast.parse(path.read_bytes()), package))
+    try:
+        return _file_digest(path), list(_imports(ast.parse(path.read_bytes()), package))
+    except SyntaxError:  # the stage that imports it will fail, and say where
+        return _file_digest(path), []
 
 
 def _imports(tree: ast.AST, package: str) -> Iterator[str]:

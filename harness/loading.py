@@ -14,7 +14,7 @@ from harness.cache import Cache, WouldRun
 from harness.corpus import Corpus, Utterance
 from harness.errors import InputError, describe_exception, listing, suggest
 from harness.features import probe_features
-from harness.fingerprint import code_digest, digest
+from harness.fingerprint import code_digest, digest, file_state
 from harness.parallel import batches, parallel_map, require_shared
 from harness.stages import Stage
 
@@ -93,7 +93,7 @@ def _generated(reader: Stage, cache: Cache) -> Corpus:
     """A corpus that writes its own sound files: made once, and again if one of them changes."""
 
     def states(folder: Path) -> list[object]:
-        return [_state(path) for path in sorted(folder.rglob("*"))]
+        return [file_state(path) for path in sorted(folder.rglob("*"))]
 
     key = "generated/" + digest(reader, str(cache.root))
     if entry := cache.load(key):
@@ -140,15 +140,6 @@ def _first_few(utterances: list[Utterance], limit: int) -> list[Utterance]:
     return [utterance for utterance in utterances if utterance.id in kept]
 
 
-def _state(path: Path) -> tuple[str, int, int, int]:
-    """It changes whenever the file does, even if a copy keeps the old size and date."""
-    try:
-        stat = path.stat()
-    except (OSError, ValueError):
-        return str(path), 0, 0, 0
-    return str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
-
-
 def _probe_all(
     probe: Callable[[Path], Any], paths: list[Path], cache: Cache, where: str
 ) -> dict[Path, Any]:
@@ -156,7 +147,7 @@ def _probe_all(
     require_shared(paths)
     key = "probes/" + digest(where, probe.__name__, code_digest(probe.__module__))
     known = cache.load(key) or {}
-    states = {path: _state(path) for path in dict.fromkeys(paths)}
+    states = {path: file_state(path) for path in dict.fromkeys(paths)}
     probes = {path: known.get(state) for path, state in states.items()}
     new = [path for path, found in probes.items() if found is None]
     tasks = batches(new, [states[path][1] for path in new], BYTES_A_TASK)

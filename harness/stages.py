@@ -63,6 +63,10 @@ class Stage:
     def size(self) -> int:
         return math.prod(map(len, self.grid.values()))
 
+    @property
+    def takes_seed(self) -> bool:
+        return any(option in parameters(self.offer.cls) for option in SEED_OPTIONS)
+
     def points(self) -> list["Stage"]:
         """A stage for each combination of the tuned values."""
         return [

@@ -71,12 +71,7 @@ class Suite:
 
     def leaves(self, name: str) -> list[str]:
         """The system itself, or all that it fuses, through other fusions too."""
-        system = self.systems[name]
-        if not isinstance(system, Fusion):
-            return [name]
-        return list(
-            dict.fromkeys(leaf for member in system.members for leaf in self.leaves(member))
-        )
+        return [n for n, s in self.only([name]).systems.items() if not isinstance(s, Fusion)]
 
     def only(self, names: Sequence[str]) -> "Suite":
         """The named systems and those that they fuse."""

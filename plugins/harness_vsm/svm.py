@@ -27,6 +27,7 @@ class SigmoidSvms(harness.Saveable):
     def fit(
         self, vectors: np.ndarray, languages: np.ndarray, groups: np.ndarray | None = None
     ) -> Self:
+        vectors = np.asarray(vectors)
         self.classes_, truth = np.unique(languages, return_inverse=True)
         speakers = (
             np.arange(len(truth)) if groups is None else np.unique(groups, return_inverse=True)[1]
@@ -46,7 +47,7 @@ class SigmoidSvms(harness.Saveable):
 
     def decision_function(self, vectors: np.ndarray) -> np.ndarray:
         step = max(VALUES_A_BLOCK // len(self.vectors_), 1)
-        blocks = (vectors[start : start + step] for start in range(0, vectors.shape[0], step))
+        blocks = (vectors[start : start + step] for start in range(0, len(vectors), step))
         logits = np.concatenate(
             [self._kernel(block, self.vectors_) @ self.coefficients_ for block in blocks]
         )
