@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import sys
 import zlib
 from pathlib import Path
@@ -163,7 +162,3 @@ class Finished:
         """The stages that did not come from the cache."""
         stages = self.results["stages"]
         return {(s["name"], s["kind"]) for s in stages if not s["cached"] and s["kind"] != "read"}
-
-
-def clean_environment():
-    return {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
