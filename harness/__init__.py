@@ -1,4 +1,4 @@
-"""Compare spoken-language-recognition methods. These are the names that plugins may use."""
+"""Compare spoken-language-recognition methods. These are the names that plugins and notebooks may use."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,9 @@ from harness.saving import Saveable
 from harness.tables import Row, Table, read_table, read_text
 
 if TYPE_CHECKING:
+    from harness.api import load_run, plot_det, results_table, run_experiment
     from harness.checks import check_stage
+    from harness.results import Run
 
 __all__ = [
     "Alphabet",
@@ -28,6 +30,7 @@ __all__ = [
     "ReportPlot",
     "ReportTable",
     "Row",
+    "Run",
     "Saveable",
     "Seconds",
     "Split",
@@ -38,16 +41,24 @@ __all__ = [
     "check_stage",
     "count_ngrams",
     "hookimpl",
+    "load_run",
     "ngram_codes",
     "parallel_map",
+    "plot_det",
     "read_audio",
     "read_table",
     "read_text",
+    "results_table",
+    "run_experiment",
     "scratch_folder",
     "speaker_hash",
 ]
 
-_HEAVY = {"check_stage": "harness.checks"}
+_HEAVY = {
+    "Run": "harness.results",
+    "check_stage": "harness.checks",
+    **dict.fromkeys(("load_run", "plot_det", "results_table", "run_experiment"), "harness.api"),
+}
 """Imported on first use, so that listing plugins stays quick."""
 
 

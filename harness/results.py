@@ -1,6 +1,7 @@
 """The results model, as results.json stores it. Every view of a run is drawn from this."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -142,23 +143,31 @@ class Results:
     seed: int
     started: str
     versions: dict[str, str]
+    comparison: list[str] = field(default_factory=list)
+    """For several runs made one: sentences on what they share, and on where they differ."""
 
     def row(self, system: str, condition: str) -> Row | None:
         return next(
             (r for r in self.results if (r.system, r.condition) == (system, condition)), None
         )
 
+    def measured(self, condition: str) -> list[Row]:
+        """The rows that have figures."""
+        return [row for row in self.results if row.condition == condition and row.utterances]
+
     def best(self, condition: str) -> Row | None:
         """The row with the lowest EER; of equals, the first by name."""
-        rows = [row for row in self.results if row.condition == condition and row.utterances]
-        return min(rows, key=lambda row: (row.eer, row.system), default=None)
+        return min(self.measured(condition), key=lambda row: (row.eer, row.system), default=None)
+
+    def pairs(self, condition: str) -> list[Difference]:
+        return [pair for pair in self.differences if pair.condition == condition]
 
     def reduction_interval(
         self, system: str, baseline: str, condition: str
     ) -> tuple[float | None, float | None]:
         """The limits of 1 - the system's EER / the baseline's, whichever of them is better."""
-        for pair in self.differences:
-            if pair.condition == condition and {pair.better, pair.worse} == {system, baseline}:
+        for pair in self.pairs(condition):
+            if {pair.better, pair.worse} == {system, baseline}:
                 low, high = pair.reduction_low, pair.reduction_high
                 if pair.better == system:
                     return low, high
@@ -212,6 +221,13 @@ class Run:
     """None for a dev-only run."""
     models: dict[str, bytes] = field(default_factory=dict)
     """The file of each system that could be saved. A run read from its folder leaves them there."""
+    folder: Path | None = None
+    """Where it was written, or read from."""
+    compared: dict[str, "Run"] = field(default_factory=dict)
+    """For several runs made one: each, by label. Their audits, times and versions are found here."""
+
+    def __repr__(self) -> str:
+        return f"<Run {self.results.name!r} of {[system.name for system in self.results.systems]}>"
 
     @property
     def trials(self) -> Trials:

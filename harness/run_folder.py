@@ -22,6 +22,7 @@ from harness.results import FORMAT, Heard, Results, Run, Trials
 from harness.sheets import read_rows, write_table
 from harness.tables import read_text
 
+REPORTS = Path("reports")
 RESULTS = "results.json"
 RUN_FILES = (
     RESULTS,
@@ -57,6 +58,15 @@ def check_free(folder: Path | None, names: tuple[str, ...], overwrite: bool) -> 
         raise InputError(
             f"{folder}: it holds earlier results. Choose another --out, or pass --overwrite."
         )
+
+
+def folder_name(results: Results) -> str:
+    tags = {
+        "synthetic": results.corpus.synthetic,
+        "dev": results.scored == "dev",
+        "smoke": results.limit,
+    }
+    return "-".join([results.name, *(tag for tag, applies in tags.items() if applies)])
 
 
 def new_folder(parent: Path, name: str) -> Path:
@@ -163,7 +173,8 @@ def read_run(folder: Path) -> Run:
     try:
         test = _read_trials(results, folder) if results.scored == "test" else None
         dev = _read_trials(results, folder / "dev")
-        return Run(results, yaml.safe_load(read_text(folder / "suite.yaml")), dev, test)
+        suite = yaml.safe_load(read_text(folder / "suite.yaml"))
+        return Run(results, suite, dev, test, folder=folder)
     except (ValueError, KeyError, IndexError, csv.Error, yaml.YAMLError) as error:
         raise InputError(f"{folder}: the run's files are damaged: {error!r}") from None
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from harness.cli import experiments, init, plugins, runs, scores
+from harness.cli import experiments, init, plugins, report, runs, scores
 from harness.errors import InputError, StageFailure
 
 
@@ -34,6 +34,7 @@ for command in (
     plugins.plugins,
     plugins.new_plugin,
     plugins.check,
+    report.report,
     runs.identify,
     runs.export,
     runs.cache,

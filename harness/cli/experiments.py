@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from harness.results import Results
     from harness.suite import Suite
 
-REPORTS = Path("reports")
 _Folder = click.Path(file_okay=False, path_type=Path)
 
 cache_option = click.option(
@@ -41,6 +40,7 @@ class Request:
     settings: tuple[str, ...]
     cache: Path | None
     jobs: int | None
+    scheduler: str | None
 
     def load(self, more: Sequence[str] = ()) -> "Suite":
         from harness.suite import load_suite
@@ -64,7 +64,9 @@ class Request:
         cache = open_cache(self.cache)
         with (
             progress() as bars,
-            Workers(self.jobs, suite.plugin_files, cache.scratch, bars).active(),
+            Workers(
+                self.jobs, suite.plugin_files, cache.scratch, bars, self.scheduler, suite.modules
+            ).active(),
         ):
             yield cache
 
@@ -81,6 +83,7 @@ def _takes_a_suite(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Processes. Default: one a core."
     )
+    @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster's workers.")
     @functools.wraps(command)
     def with_request(**given: Any) -> None:
         command(Request(*(given.pop(name) for name in Request.__dataclass_fields__)), **given)
@@ -112,26 +115,18 @@ def run(
     """Run SUITE, a YAML file or a shipped suite's name, and report its EERs."""
     from rich.console import Console
 
-    from harness import run_folder
+    from harness.api import run_into_folder
     from harness.cli.console import say
+    from harness.report.terminal import print_results
 
     suite = request.load().only(only) if only else request.load()
     if dry_run:
         return _dry_run(request, suite, dev_only, limit)
-    run_folder.check_free(out, run_folder.RUN_FILES, overwrite)
-    with request.working(suite) as cache:
-        from harness.report.html import write_report
-        from harness.report.terminal import print_results
-        from harness.runner import run_suite
-
-        finished = run_suite(suite, cache, dev_only, limit)
-    folder = out or run_folder.new_folder(REPORTS, _folder_name(finished.results))
-    with run_folder.publishing(folder, run_folder.RUN_FILES, overwrite) as partial:
-        run_folder.write_run(finished, partial)
-        write_report(finished, partial)
+    finished = run_into_folder(suite, request.working(suite), out, overwrite, dev_only, limit)
     print_results(Console(), finished.results)
     failed = _report_failures([finished.results])
-    say(f"\nReport: {folder / 'report.html'}")
+    assert finished.folder
+    say(f"\nReport: {finished.folder / 'report.html'}")
     raise SystemExit(int(failed))
 
 
@@ -179,7 +174,8 @@ def sweep(
     with request.working(next(iter(suites.values()))) as cache:
         swept = run_sweep(suites, system, values.partition("=")[0], cache, limit)
     runs = list(swept.runs.values())
-    folder = out or run_folder.new_folder(REPORTS, f"sweep-{_folder_name(runs[0])}")
+    name = f"sweep-{run_folder.folder_name(runs[0])}"
+    folder = out or run_folder.new_folder(run_folder.REPORTS, name)
     with run_folder.publishing(folder, run_folder.SWEEP_FILES, overwrite) as partial:
         write_sweep(swept, partial)
     print_table(Console(), sweep_table(swept))
@@ -197,15 +193,6 @@ def _dry_run(request: Request, suite: "Suite", dev_only: bool, limit: int | None
     with request.working(suite) as cache:
         table = dry_run(suite, cache, dev_only, limit)
     print_table(Console(), table)
-
-
-def _folder_name(results: "Results") -> str:
-    tags = {
-        "synthetic": results.corpus.synthetic,
-        "dev": results.scored == "dev",
-        "smoke": results.limit,
-    }
-    return "-".join([results.name, *(tag for tag, applies in tags.items() if applies)])
 
 
 def _report_failures(runs: list["Results"]) -> bool:

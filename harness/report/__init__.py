@@ -1,1 +1,1 @@
-"""Views of a finished run: the terminal, the figures and the HTML page."""
+"""Views of a finished run: the terminal, the HTML page, figures, LaTeX, Markdown and CSV."""

@@ -1,104 +1,115 @@
 """Figures, drawn with matplotlib on its own canvases: no window, and no global state left behind."""
 
 import io
-from collections.abc import Sequence
+import textwrap
+import warnings
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.special import ndtri
+from matplotlib.lines import Line2D
 
-from harness import metrics
-from harness.exhibits import ReportPlot
-from harness.report.wording import marks, percent
-from harness.results import Run
+from harness.report.charts import Chart, look
+from harness.report.paths import without_paths
+from harness.run_folder import file_name
 
-STYLE: dict[Any, Any] = {
-    "text.parse_math": False,
-    "font.size": 9,
+COLUMN = 3.3
+"""Inches: one column of a two-column paper."""
+LINE = 44
+"""Characters that fit across it."""
+AS_TYPED: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False}
+STYLE: dict[Any, Any] = AS_TYPED | {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "pdf.fonttype": 42,  # TrueType: publishers refuse matplotlib's default, Type 3
+    "svg.fonttype": "path",
     "svg.hashsalt": "harness",
-    "figure.constrained_layout.use": True,
 }
-# Okabe and Ito's colours, which stay apart for colour-blind readers, less the yellow.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-LINES = ("-", "--", "-.", ":")
-MARKERS = "os^Dv"
-TICKS = (0.1, 0.5, 1, 2, 5, 10, 20, 40, 60, 80)
 
 
-def look(index: int) -> dict[str, Any]:
-    """A series' colour, line and marker. The three cycles have no common factor."""
-    return {
-        "color": COLOURS[index % 7],
-        "linestyle": LINES[index % 4],
-        "marker": MARKERS[index % 5],
-    }
+def line_style(index: int) -> dict[str, Any]:
+    style = look(index)
+    return {"color": style.colour, "linestyle": (0, style.dashes), "marker": style.marker}
 
 
-def draw_det(axes: Axes, run: Run, condition: str) -> None:
-    """Every system's DET curve on probit axes, with its EER marked."""
-    results, trials = run.results, run.trials
-    inside = trials.conditions[condition]
-    rows = [row for row in results.results if row.condition == condition and row.utterances]
-    rates = [row.eer or 0 for row in rows] or [0.1]
-    low = 0.001 if min(rates) < 0.05 else 0.01
-    high = 0.4 if max(rates) < 0.1 else 0.6 if max(rates) < 0.25 else 0.85
-
-    def probit(rate: Any) -> np.ndarray:
-        return ndtri(np.clip(rate, low, 1 - low))  # an error-free system runs along the edges
-
-    handles, order = [], [system.name for system in results.systems]
-    for row in rows:
-        pooled = metrics.trials(trials.scores[row.system][inside], trials.truth[inside])
-        style = look(order.index(row.system))
-        handles += axes.plot(
-            *probit(metrics.det_curve(*pooled)), **style, markevery=[], linewidth=1.4
-        )
-        axes.plot(*probit([[row.eer], [row.eer]]), **style, markersize=5, clip_on=False, zorder=3)
-    limits = (float(ndtri(low)) - 0.04, float(ndtri(high)))
-    ticks = [tick for tick in TICKS if low <= tick / 100 <= high]
-    axes.plot(limits, limits, color="0.7", linewidth=0.6, zorder=0)
-    for axis, label in ((axes.xaxis, "False alarms (%)"), (axes.yaxis, "Misses (%)")):
-        axis.set_ticks(ndtri(np.array(ticks) / 100), [f"{tick:g}" for tick in ticks])
-        axis.set_label_text(label)
-    axes.set(xlim=limits, ylim=limits, aspect="equal")
-    axes.grid(color="0.9", linewidth=0.6)
-    title = f"{results.corpus.name}, {condition}"
-    axes.set_title("\n".join(filter(None, [title, ", ".join(marks(results))])))
-    if rows:
-        labels = [f"{row.system} ({percent(row.eer)}%)" for row in rows]
-        _legend(axes, handles, labels, "lower left" if min(rates) > 0.12 else "upper right")
-    else:
-        axes.text(0.5, 0.5, "No utterances", transform=axes.transAxes, ha="center")
-
-
-def draw_plot(axes: Axes, plot: ReportPlot) -> None:
+def draw(axes: Axes, chart: Chart) -> tuple[list[Line2D], list[str]]:
+    """Returns the legend's handles and labels, for the caller to place."""
     handles = []
-    for index, points in enumerate(plot.series.values()):
-        style: dict[str, Any] = look(index) | (
-            {} if plot.lines else {"linestyle": "", "alpha": 0.7}
+    for series in chart.series:
+        style = line_style(series.index)
+        style["markersize"] = 4.5 if chart.of_systems else 3
+        if not len(series.line) and series.index % 2:
+            style["markerfacecolor"] = "none"  # or small dots look alike in grey
+        joined: dict[str, Any] = {"linewidth": 1.2} if len(series.line) else {"linestyle": ""}
+        handles += axes.plot(*series.line.T, **style | joined, markevery=[])
+        style["linestyle"] = ""
+        axes.plot(*series.markers.T, **style, clip_on=False, zorder=3)
+    if chart.diagonal:
+        axes.plot(chart.x.limits, chart.y.limits, color="0.7", linewidth=0.6, zorder=0)
+        axes.set_aspect("equal")
+    for drawn, axis in ((axes.xaxis, chart.x), (axes.yaxis, chart.y)):
+        drawn.set_ticks(list(axis.ticks), list(axis.ticks.values()))
+        drawn.set_label_text(without_paths(axis.label))
+    axes.set(xlim=chart.x.limits, ylim=chart.y.limits)
+    axes.grid(color="0.9", linewidth=0.6)
+    title = chart.title.rsplit(" (", 1) if len(chart.title) > LINE else [chart.title]
+    axes.set_title("\n(".join(map(_wrapped, title)), y=1)  # the marks get a line of their own
+    if not chart.series:
+        axes.text(0.5, 0.5, chart.caption, transform=axes.transAxes, ha="center")
+    return handles, [_wrapped(series.label) for series in chart.series]
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(without_paths(text), LINE, break_on_hyphens=False)
+
+
+def _column_figure(figure: Figure, chart: Chart) -> None:
+    """The legend goes underneath, where it hides nothing. Laid out by hand, which is quicker."""
+    axes = figure.add_subplot()
+    handles, labels = draw(axes, chart)
+    columns = max(1, min(3, 52 // (max(map(len, labels), default=0) + 8)))
+    lines = -(-sum(label.count("\n") + 1 for label in labels) // columns)
+    left, right, top = 0.52, 0.1, 0.1 + 0.135 * (axes.get_title().count("\n") + 1)
+    width, bottom = COLUMN - left - right, 0.5 + 0.145 * lines
+    height = width if chart.diagonal else 0.75 * width
+    total = top + height + bottom
+    figure.set_size_inches(COLUMN, total)
+    axes.set_position((left / COLUMN, bottom / total, width / COLUMN, height / total))
+    if handles:
+        figure.legend(
+            handles,
+            labels,
+            loc="lower center",
+            ncols=columns,
+            fontsize=7,
+            frameon=False,
+            handlelength=4,
+            columnspacing=1,
         )
-        handles += axes.plot(*np.reshape(points, (-1, 2)).T, **style, markersize=3.5)
-    axes.set(xlabel=plot.x_label, ylabel=plot.y_label)
-    axes.set_title(plot.title, wrap=True)
-    if 1 < len(handles) <= 12:
-        _legend(axes, handles, list(plot.series), "best")
 
 
-def _legend(axes: Axes, handles: Sequence[Any], labels: Sequence[str], where: Any) -> None:
-    axes.legend(handles, labels, loc=where, fontsize=7.5, handlelength=3)
-
-
-def render(draw: Any, *arguments: Any, formats: Sequence[str] = ("svg",)) -> dict[str, bytes]:
-    """The files of the figure that `draw(axes, *arguments)` makes."""
+def render(
+    fill: Callable[[Figure, Any], None], subject: Any, formats: Sequence[str]
+) -> dict[str, bytes]:
+    """The files of the figure that `fill(figure, subject)` makes."""
     files = {}
-    with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(4.8, 4.8))
-        draw(figure.add_subplot(), *arguments)
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure()
+        fill(figure, subject)
         for format in formats:
             buffer = io.BytesIO()
-            figure.savefig(buffer, format=format, dpi=150)
+            figure.savefig(buffer, format=format, dpi=220)
             files[format] = buffer.getvalue()
     return files
+
+
+def figure_files(charts: dict[str, Chart], formats: Sequence[str]) -> dict[str, bytes]:
+    """Each named chart at column width, by its file's name."""
+    return {
+        f"{file_name(name)}.{format}": data
+        for name, chart in charts.items()
+        for format, data in render(_column_figure, chart, formats).items()
+    }

@@ -1,46 +1,54 @@
-"""report.html: one file that works offline, and the figures beside it."""
+"""report.html: one file that works offline, and the DET plots beside it."""
 
-import base64
 from pathlib import Path
+from typing import Any
 
 import jinja2
+import yaml
 
-from harness.exhibits import ReportPlot, ReportTable
-from harness.report import figures, tables, wording
+from harness.exhibits import ReportPlot
+from harness.report import cells, charts, diagnostics, drawing, tables, wording
+from harness.report.figures import figure_files
+from harness.report.paths import values_without_paths, without_paths
 from harness.results import Run
-from harness.run_folder import file_name
 
 
-def write_report(run: Run, folder: Path) -> None:
-    results = run.results
-    (folder / "figures").mkdir(exist_ok=True)
-
-    def figure(name: str, files: dict[str, bytes]) -> str:
-        for format, data in files.items():
-            (folder / "figures" / f"{file_name(name)}.{format}").write_bytes(data)
-        return "data:image/svg+xml;base64," + base64.b64encode(files["svg"]).decode()
-
-    formats = ("svg", "png")
-    curves = {
-        name: figure(f"det-{name}", figures.render(figures.draw_det, run, name, formats=formats))
-        for name in results.conditions
-    }
-    exhibits: list[tuple[ReportTable | ReportPlot, str | None]] = []
-    for system in results.systems:
-        for number, exhibit in enumerate(system.exhibits, start=1):
-            if isinstance(exhibit, ReportTable):
-                exhibits.append((tables.exhibit_of(results, system, exhibit), None))
-            else:
-                plot = tables.exhibit_of(results, system, exhibit)
-                files = figures.render(figures.draw_plot, plot, formats=formats)
-                exhibits.append((plot, figure(f"plot-{system.name}-{number}", files)))
-
+def html_files(run: Run) -> dict[str, bytes]:
+    curves = {f"det-{name}": charts.det_chart(run, name) for name in run.results.conditions}
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    page = environment.get_template("page.jinja").render(
-        results=results, tables=tables, wording=wording, curves=curves, exhibits=exhibits
+    environment.tests["plot"] = lambda exhibit: isinstance(exhibit, ReportPlot)
+    environment.filters["yaml"] = _as_yaml
+    environment.globals.update(
+        run=run,
+        results=run.results,
+        marks=wording.marks(run.results),
+        indices=charts.system_indices(run.results),
+        cells=cells,
+        charts=charts,
+        diagnostics=diagnostics,
+        drawing=drawing,
+        tables=tables,
+        wording=wording,
     )
-    (folder / "report.html").write_text(page, encoding="utf-8")
+    page = environment.get_template("page.jinja").render(curves=curves.values())
+    figures = {f"figures/{n}": data for n, data in figure_files(curves, ("svg", "png")).items()}
+    return {"report.html": page.encode(errors="replace"), **figures}
+
+
+def _shown(value: Any) -> Any:
+    """Every value that the templates print passes through here, and is then escaped."""
+    is_plain = isinstance(value, int | float) or hasattr(value, "__html__")
+    return value if is_plain else without_paths(str(value))
+
+
+def _as_yaml(suite: dict[str, Any]) -> str:
+    return yaml.safe_dump(
+        values_without_paths(suite), sort_keys=False, allow_unicode=True, default_flow_style=None
+    )

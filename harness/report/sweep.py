@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from harness.exhibits import ReportTable
 from harness.report import figures, tables, wording
@@ -26,13 +26,15 @@ def sweep_table(sweep: Sweep) -> ReportTable:
     return ReportTable(_title(sweep), [sweep.option, *first.conditions], rows, caption)
 
 
-def draw_sweep(axes: Axes, sweep: Sweep) -> None:
+def draw_sweep(figure: Figure, sweep: Sweep) -> None:
+    figure.set(size_inches=(4.5, 3.6), layout_engine="constrained")
+    axes = figure.add_subplot()
     first, handles = next(iter(sweep.runs.values())), []
     for index, condition in enumerate(first.conditions):
         rows = [results.row(sweep.system, condition) for results in sweep.runs.values()]
         rates = [(row.eer, row.eer_low, row.eer_high) if row else (None,) * 3 for row in rows]
         eer, low, high = 100 * np.array(rates, float).T
-        handles += axes.plot(eer, **figures.look(index))
+        handles += axes.plot(eer, **figures.line_style(index))
         axes.fill_between(
             range(len(rows)), low, high, color=handles[-1].get_color(), alpha=0.12, linewidth=0
         )

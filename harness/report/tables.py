@@ -1,14 +1,12 @@
 """The report's tables, as plain data that the terminal and the HTML page both draw."""
 
 from collections import Counter
-from dataclasses import replace
-from typing import TypeVar
 
-from harness.exhibits import ReportPlot, ReportTable
-from harness.report.wording import EER_DEFINITION, interval, marked, p_value, percent, some
+from harness.exhibits import ReportTable
+from harness.report.cells import BEST
+from harness.report.paths import values_without_paths
+from harness.report.wording import EER_DEFINITION, counted, interval, marked, p_value, percent, some
 from harness.results import Audit, CorpusInfo, Results, Row, SystemInfo
-
-AnExhibit = TypeVar("AnExhibit", ReportTable, ReportPlot)
 
 
 def eer_cell(row: Row) -> str:
@@ -17,14 +15,14 @@ def eer_cell(row: Row) -> str:
     return f"{percent(row.eer)} [{percent(row.eer_low)}, {percent(row.eer_high)}]"
 
 
-def eer_table(results: Results) -> ReportTable:
+def eer_table(results: Results, best: str = "* is the lowest.") -> ReportTable:
     """System × condition, with a star on the best of each condition."""
 
     def cell(system: str, condition: str) -> str:
         if (row := results.row(system, condition)) is None:
             return "failed"
-        best = results.best(condition) if len(results.systems) > 1 else None
-        return eer_cell(row) + (" *" if best and row.eer == best.eer else "")
+        lowest = results.best(condition) if len(results.systems) > 1 else None
+        return eer_cell(row) + (BEST if lowest and row.eer == lowest.eer else "")
 
     sizes = {row.condition: row.utterances for row in results.results}
     return ReportTable(
@@ -32,7 +30,7 @@ def eer_table(results: Results) -> ReportTable:
         ["System", *(f"{name} (n={sizes.get(name, 0):,})" for name in results.conditions)],
         [[s.name, *(cell(s.name, name) for name in results.conditions)] for s in results.systems],
         f"{EER_DEFINITION} In brackets, 95% intervals by bootstrap over {results.resampled}."
-        + " * is the lowest." * (len(results.systems) > 1),
+        + f" {best}" * (len(results.systems) > 1),
     )
 
 
@@ -51,27 +49,18 @@ def metrics_table(rows: list[Row], title: str) -> ReportTable:
     )
 
 
-def differences_table(results: Results) -> ReportTable:
+def differences_table(results: Results, condition: str) -> ReportTable:
     return ReportTable(
-        marked("Pairwise differences in EER", results),
-        [
-            "Condition",
-            "Better",
-            "Worse",
-            "Points",
-            "95% interval",
-            "Reduction %",
-            "95% interval",
-            "p (Holm)",
-        ],
+        marked(f"Pairwise differences in EER, {condition}", results),
+        ["Better", "Worse", "Points", "95% interval", "Reduction %", "95% interval", "p (Holm)"],
         [
             [
-                *(pair.condition, pair.better, pair.worse),
+                *(pair.better, pair.worse),
                 *(percent(pair.difference), interval(pair.difference_low, pair.difference_high)),
                 *(percent(pair.reduction), interval(pair.reduction_low, pair.reduction_high)),
                 p_value(pair.p_holm),
             ]
-            for pair in results.differences
+            for pair in results.pairs(condition)
         ],
         "Paired over the same draws. The p-values are corrected for all the pairs of a condition;"
         " the intervals are not.",
@@ -101,7 +90,7 @@ def published_table(results: Results) -> ReportTable:
 
 
 def languages_table(results: Results, condition: str) -> ReportTable:
-    rows = [row for row in results.results if row.condition == condition and row.utterances]
+    rows = results.measured(condition)
     return ReportTable(
         marked(f"EER % by language, {condition}", results),
         ["Language", "Utterances", *(row.system for row in rows)],
@@ -126,8 +115,8 @@ def errors_table(results: Results, row: Row) -> ReportTable:
             [
                 name,
                 round(n),
-                f"{right:g}",
-                f"{round(n - right, 6):g}",
+                f"{round(right, 2):g}",
+                f"{round(n - right, 2) + 0:g}",
                 percent(1 - right / n if n else None),
             ]
             for name, n, right in counts
@@ -140,7 +129,8 @@ def choices_table(results: Results) -> ReportTable:
     def chosen(system: SystemInfo) -> str:
         points = Counter(
             ", ".join(
-                f"{key}={value}" for key, value in tuning.points[tuning.chosen].options.items()
+                f"{key}={values_without_paths(value)}"
+                for key, value in tuning.points[tuning.chosen].options.items()
             )
             for tuning in system.tuning
         )
@@ -172,35 +162,51 @@ def corpus_table(corpus: CorpusInfo) -> ReportTable:
             ["All", *corpus.utterances.values()],
             ["Named speakers", *corpus.speakers.values()],
         ],
-        f"{corpus.seconds / 3600:.2f} hours; {corpus.labelled:,} utterances have phone labels."
-        + f" These are the splits of the first of {corpus.folds} folds." * (corpus.folds > 1),
+        f"{corpus.seconds / 3600:.2f} hours; {counted(corpus.labelled, 'utterance has', 'utterances have')}"
+        " phone labels."
+        + f" These are the splits of the first of {corpus.folds} folds."
+        * (corpus.folds > 1),
     )
 
 
 def audit_findings(audit: Audit) -> list[str]:
     found = ["No named speaker and no recording is in two splits."]
     if audit.dropped:
-        found.append(
-            f"`overlap: drop` removed {len(audit.dropped):,} utterances: {some(list(audit.dropped))}."
-        )
+        dropped = counted(len(audit.dropped), "utterance")
+        found.append(f"`overlap: drop` removed {dropped}: {some(list(audit.dropped))}.")
     if audit.without_speaker:
-        found.append(
-            f"{audit.without_speaker:,} utterances name no speaker, so one may be in two splits unseen."
-        )
+        unnamed = counted(audit.without_speaker, "utterance names", "utterances name")
+        found.append(f"{unnamed} no speaker, so one may be in two splits unseen.")
     if audit.silent:
-        found.append(
-            f"{audit.silent:,} utterances have no sound or no phones: left out of training, kept in test."
-        )
-    found.append(f"{audit.repeated_sentences:,} test utterances repeat a training sentence.")
+        silent = counted(audit.silent, "utterance has", "utterances have")
+        found.append(f"{silent} no sound or no phones: left out of training, kept in test.")
+    repeats = counted(audit.repeated_sentences, "test utterance repeats", "test utterances repeat")
+    found.append(f"{repeats} a training sentence.")
     return found + [
         f"{condition} is thin (under 10 utterances or 3 speakers) in {some(languages)}."
         for condition, languages in audit.thin_conditions.items()
     ]
 
 
-def exhibit_of(results: Results, system: SystemInfo, exhibit: AnExhibit) -> AnExhibit:
-    """A plugin's table or plot, titled with its system and the run's marks."""
-    return replace(exhibit, title=marked(f"{exhibit.title}: {system.name}", results))
+def provenance_table(results: Results) -> ReportTable:
+    facts = {
+        "started": results.started,
+        "seed": results.seed,
+        "corpus fingerprint": results.corpus.fingerprint,
+        "splits fingerprint": results.corpus.splits_fingerprint,
+    }
+    rows = [[name, value] for name, value in (facts | results.versions).items()]
+    return ReportTable(marked("What was run", results), ["Item", "Value"], rows)
+
+
+def exhibit_table(results: Results, system: SystemInfo, exhibit: ReportTable) -> ReportTable:
+    """A plugin's table, titled with its system and the run's marks. Short rows are filled up."""
+    width = max(1, len(exhibit.columns), *map(len, exhibit.rows))
+    columns, *rows = (
+        [*row, *[""] * (width - len(row))] for row in [exhibit.columns, *exhibit.rows]
+    )
+    title = marked(f"{exhibit.title}: {system.name}", results)
+    return ReportTable(title, columns, rows, exhibit.caption)
 
 
 def confusion_table(results: Results, row: Row) -> ReportTable:

@@ -4,7 +4,7 @@ from rich.console import Console
 
 from harness.exhibits import ReportTable
 from harness.report import tables, wording
-from harness.report.text import plain, print_list, print_table
+from harness.report.text import print_list, print_table, print_wrapped
 from harness.results import Audit, CorpusInfo, Results
 
 
@@ -15,21 +15,27 @@ def print_corpus(console: Console, corpus: CorpusInfo, audit: Audit) -> None:
 
 
 def print_results(console: Console, results: Results) -> None:
-    notes = [note for system in results.systems for note in system.notes]
-    print_list(console, "Notes", dict.fromkeys([*results.corpus.notes, *notes]))
-    print_list(console, "Audit", tables.audit_findings(results.audit))
+    if results.comparison:
+        print_list(console, "How the runs compare", results.comparison)
+    else:
+        notes = [note for system in results.systems for note in system.notes]
+        print_list(console, "Notes", dict.fromkeys([*results.corpus.notes, *notes]))
+        print_list(console, "Audit", tables.audit_findings(results.audit))
     if len(results.systems) == 1:  # nothing to compare it with, so there is room for detail
         for exhibit in results.systems[0].exhibits:
             if isinstance(exhibit, ReportTable):
-                print_table(console, tables.exhibit_of(results, results.systems[0], exhibit))
+                print_table(console, tables.exhibit_table(results, results.systems[0], exhibit))
         for row in results.results:
             if row.utterances:
                 print_table(console, tables.errors_table(results, row))
 
-    console.print()
-    for tag, sentence in wording.marks(results).items():
-        console.print(plain(f"{tag}: {sentence}", "bold yellow"))
+    if marks := wording.marks(results):
+        console.print()
+    for tag, sentence in marks.items():
+        print_wrapped(console, f"{tag}: {sentence}", "bold yellow")
     print_table(console, tables.eer_table(results))
     print_list(console, "Take care", wording.cautions(results), "yellow")
+    # Beyond three conditions only the closest pair is given, or the table would scroll out of sight.
+    most = None if len(results.conditions) <= 3 else 2
     for condition, sentences in wording.verdicts(results).items():
-        print_list(console, f"Verdict on {condition}", sentences)
+        print_list(console, f"Verdict on {condition}", sentences[:most])

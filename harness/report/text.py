@@ -1,6 +1,7 @@
 """Tables and lists in a terminal. Users' text is printed as text, never as rich's markup."""
 
 import re
+import sys
 from collections.abc import Iterable
 
 from rich import box
@@ -9,59 +10,80 @@ from rich.table import Table
 from rich.text import Text
 
 from harness.exhibits import ReportTable
+from harness.report.cells import BEST, numeric_columns
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_IN_ASCII = str.maketrans({"–": "-", "×": "x", "→": "->", "…": "..."})
+GAP = 3
+"""Between two columns."""
 
 
 def plain(text: object, style: str = "") -> Text:
-    """Text with nothing in it that a terminal would obey."""
-    return Text(_CONTROLS.sub(lambda found: repr(found[0])[1:-1], str(text)), style)
+    """Text with nothing in it that a terminal would obey, or that the output cannot encode."""
+    shown = _CONTROLS.sub(lambda found: repr(found[0])[1:-1], str(text))
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    if not encoding.lower().startswith("utf"):
+        shown = shown.translate(_IN_ASCII)
+    return Text(shown.encode(encoding, "backslashreplace").decode(encoding), style)
+
+
+def print_wrapped(console: Console, text: str, style: str = "", bullet: str = "") -> None:
+    for number, line in enumerate(plain(text, style).wrap(console, console.width - len(bullet))):
+        line.rstrip()
+        console.print(Text(" " * len(bullet) if number else bullet) + line)
 
 
 def print_table(console: Console, table: ReportTable) -> None:
-    """A table that is too wide is printed in parts, each with the first column."""
+    """A table that is too wide is printed in parts, each with the first column. No figure wraps."""
     cells = [
-        [plain(cell, "bold green" * str(cell).endswith(" *")) for cell in row] for row in table.rows
+        [plain(cell, "bold green" * str(cell).endswith(BEST)) for cell in row] for row in table.rows
     ]
-    widths = [
-        max(
-            [*(row[i].cell_len for row in cells), *(plain(word).cell_len for word in name.split())],
-            default=0,
-        )
-        + 3
-        for i, name in enumerate(table.columns)
-    ]
+    least, full = [], []
+    for i, name in enumerate(table.columns):
+        widest = max((row[i].cell_len for row in cells), default=1)
+        words = (min(plain(word).cell_len, 24) for word in name.split())
+        least.append(min(max([widest, 1, *words]), console.width // 2 - GAP))
+        full.append(max(widest, plain(name).cell_len, 1))
+
+    def spare(widths: list[int], part: list[int]) -> int:
+        return console.width + GAP - sum(widths[i] + GAP for i in part)
+
     parts: list[list[int]] = [[0]]
-    for column in range(1, len(widths)):
-        if (
-            len(parts[-1]) > 1
-            and sum(widths[i] for i in parts[-1]) + widths[column] - 3 > console.width
-        ):
+    for column in range(1, len(least)):
+        if len(parts[-1]) > 1 and spare(least, [*parts[-1], column]) < 0:
             parts.append([0])
         parts[-1].append(column)
 
     console.print()
-    console.print(plain(table.title, "bold"))
+    print_wrapped(console, table.title, "bold")
+    # A column with a star on its best figure is left-aligned, or that figure would stand out of line.
+    right = [
+        numeric and not any(str(row[i]).endswith(BEST) for row in table.rows)
+        for i, numeric in enumerate(numeric_columns(table))
+    ]
     for part in parts:
-        drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        drawn, widths = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), least.copy()
         for i in part:
+            if full[i] - widths[i] <= spare(widths, part):
+                widths[i] = full[i]
             drawn.add_column(
-                plain(table.columns[i]), overflow="fold", min_width=min(widths[i] - 3, 24)
+                plain(table.columns[i]),
+                justify="right" if right[i] else "left",
+                overflow="fold",
+                width=widths[i],
             )
         for row in cells:
             drawn.add_row(*(row[i] for i in part))
+        if part is not parts[0]:
+            console.print()
         console.print(drawn)
     if table.caption:
-        console.print(plain(table.caption, "dim"))
+        print_wrapped(console, table.caption, "dim")
 
 
 def print_list(console: Console, heading: str, lines: Iterable[str], style: str = "") -> None:
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column()
-    grid.add_column(overflow="fold")
-    for line in lines:
-        grid.add_row("-", plain(line, style))
-    if grid.row_count:
-        console.print()
-        console.print(plain(heading, "bold"))
-        console.print(grid)
+    for number, line in enumerate(lines):
+        if not number:
+            console.print()
+            print_wrapped(console, heading, "bold")
+        print_wrapped(console, line, style, bullet="- ")

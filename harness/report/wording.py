@@ -1,15 +1,22 @@
 """The sentences that every view says of a run."""
 
-from harness.results import Difference, Results, Row
+from harness.results import Difference, Results, Row, Run
 
 SIGNIFICANT = 0.05
+MOST_PAIRS = 6
+"""A verdict gives every pair up to this many, and beyond it those of the best system."""
 EER_DEFINITION = (
     "EER is where the convex hull of the ROC crosses Pmiss = Pfa, pooled over all trials."
 )
 
 
 def percent(rate: float | None, digits: int = 1) -> str:
-    return "–" if rate is None else f"{100 * rate:.{digits}f}"
+    return "–" if rate is None else f"{100 * rate:z.{digits}f}"
+
+
+def counted(number: int, one: str, several: str = "") -> str:
+    """The number with the words that agree with it. By default, the plural adds an s."""
+    return f"{number:,} {one if number == 1 else several or one + 's'}"
 
 
 def interval(low: float | None, high: float | None) -> str:
@@ -33,7 +40,7 @@ def marks(results: Results) -> dict[str, str]:
         )
     if results.limit is not None:
         found["SMOKE RUN"] = (
-            f"At most {results.limit} utterances a language were used for each split."
+            f"Each split has at most {counted(results.limit, 'utterance')} a language."
         )
     if given := [system.name for system in results.systems if not system.automatic]:
         found["NOT AUTOMATIC"] = (
@@ -47,23 +54,47 @@ def marked(title: str, results: Results) -> str:
     return f"{title} ({', '.join(marks(results))})" if marks(results) else title
 
 
+def overview(run: Run) -> str:
+    results = run.results
+    counts = [
+        counted(len(results.systems), "system"),
+        counted(len(results.corpus.languages), "language"),
+        counted(len(run.trials.ids), f"{results.scored} utterance"),
+    ]
+    folds = f", pooled over {results.corpus.folds} folds" * (results.corpus.folds > 1)
+    return f"{', '.join(counts)}{folds}. Corpus: {results.corpus.name}."
+
+
 def verdicts(results: Results) -> dict[str, list[str]]:
-    """For each condition, how the best system compares with each of the others."""
+    """For each condition with two systems or more: which is best, and then how pairs compare."""
     found = {}
     for condition in results.conditions:
-        best = row.system if (row := results.best(condition)) else None
-        if pairs := [
-            d for d in results.differences if (d.condition, d.better) == (condition, best)
-        ]:
-            found[condition] = [_verdict(pair) for pair in pairs]
+        if (best := results.best(condition)) and (pairs := results.pairs(condition)):
+            own = [pair for pair in pairs if pair.better == best.system]
+            shown = pairs if len(pairs) <= MOST_PAIRS else own
+            found[condition] = [_headline(best, own), *map(_verdict, shown)]
     return found
+
+
+def _headline(best: Row, pairs: list[Difference]) -> str:
+    rate = f"{percent(best.eer)}%"
+    if equal := [pair.worse for pair in pairs if not pair.difference]:
+        return f"{some([best.system, *equal], 4)} share the lowest EER, {rate}."
+    if close := [pair.worse for pair in pairs if pair.p_holm >= SIGNIFICANT]:
+        return (
+            f"{best.system} has the lowest EER, {rate}, but is not significantly better than"
+            f" {some(close, 4)}."
+        )
+    rest = "every other system" if len(pairs) > 1 else pairs[0].worse
+    return f"{best.system} has the lowest EER, {rate}, and is significantly better than {rest}."
 
 
 def _verdict(pair: Difference) -> str:
     if not pair.difference:
         return f"{pair.better} and {pair.worse} have the same EER."
-    size = f"{percent(pair.difference)} points ({percent(pair.reduction, 0)}%)"
-    p = f"p {p_value(pair.p_holm)}" if pair.p_holm < 0.001 else f"p = {p_value(pair.p_holm)}"
+    points = percent(pair.difference) if pair.difference >= 0.0005 else "under 0.1"
+    size = f"{points} points ({percent(pair.reduction, 0)}%)"
+    p = "p<0.001" if pair.p_holm < 0.001 else f"p={pair.p_holm:.3f}"  # unspaced, so never wrapped
     if pair.p_holm < SIGNIFICANT:
         return f"{pair.better} beats {pair.worse} by {size}: significant, {p}."
     return f"{pair.better} leads {pair.worse} by {size}: not significant, {p}."
@@ -91,7 +122,7 @@ def cautions(results: Results) -> list[str]:
         by_count.setdefault(system.ties, []).append(system.name)
     return row_cautions(results.results) + [
         f"{count:,} of the utterances gave {some(names)} nothing to go on, such as no sound or"
-        " too few phones. They stay in the trials, as ties."
+        " too few phones. Such utterances stay in the trials, as ties."
         for count, names in by_count.items()
         if count
     ]

@@ -1,0 +1,121 @@
+"""Running suites and reading their results from Python. docs/reports.md has examples."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+
+from harness import run_folder
+from harness.cache import Cache, open_cache
+from harness.comparison import read_runs
+from harness.errors import InputError, suggest
+from harness.parallel import Workers
+from harness.report import charts, figures, formats
+from harness.results import Run
+from harness.suite import Suite, load_suite
+
+Where = str | Path
+
+
+def run_experiment(
+    suite: Where,
+    *,
+    corpus: Where | Sequence[Where] = (),
+    settings: Mapping[str, Any] | None = None,
+    out: Where | None = None,
+    overwrite: bool = False,
+    cache: Where | None = None,
+    jobs: int | None = None,
+    only: str | Sequence[str] = (),
+    dev_only: bool = False,
+    limit: int | None = None,
+) -> Run:
+    """`harness run`, with the same options. `settings` has dotted keys, as `--set` has.
+
+    Bad input raises `InputError`. A stand-in corpus, or a system that fails, gives a warning.
+    """
+    for name, number in {"jobs": jobs, "limit": limit}.items():
+        if number is not None and number < 1:
+            raise InputError(f"{name}: expected 1 or more, and found {number}")
+    loaded = load_suite(
+        suite,
+        [corpus] if isinstance(corpus, str | Path) else corpus,
+        [f"{key}={json.dumps(value, default=_plain)}" for key, value in (settings or {}).items()],
+    )
+    if only:
+        loaded = loaded.only([only] if isinstance(only, str) else only)
+    if loaded.replaces:
+        warnings.warn(
+            f"No corpus was given: this is the stand-in '{loaded.corpus.name}'.", stacklevel=2
+        )
+    for warning in loaded.warnings:
+        warnings.warn(warning, stacklevel=2)
+
+    @contextmanager
+    def working() -> Iterator[Cache]:
+        root = cache or os.environ.get("HARNESS_CACHE")
+        opened = open_cache(Path(root) if root else None)
+        with Workers(jobs, loaded.plugin_files, opened.scratch).active():
+            yield opened
+
+    run = run_into_folder(loaded, working(), Path(out) if out else None, overwrite, dev_only, limit)
+    for system in run.results.systems:
+        if system.failure:
+            warnings.warn(f"The system '{system.name}' failed. {system.failure}", stacklevel=2)
+    return run
+
+
+def _plain(value: Any) -> Any:
+    """numpy's numbers and arrays, and paths, as JSON can hold them."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def run_into_folder(
+    suite: Suite,
+    working: AbstractContextManager[Cache],
+    out: Path | None,
+    overwrite: bool,
+    dev_only: bool,
+    limit: int | None,
+) -> Run:
+    """What the command and `run_experiment` share. `working` sets up the cache and the workers."""
+    run_folder.check_free(out, run_folder.RUN_FILES, overwrite)
+    with working as cache:
+        from harness.runner import run_suite  # reading a run needs none of its libraries
+
+        run = run_suite(suite, cache, dev_only, limit)
+    folder = out or run_folder.new_folder(run_folder.REPORTS, run_folder.folder_name(run.results))
+    with run_folder.publishing(folder, run_folder.RUN_FILES, overwrite) as partial:
+        run_folder.write_run(run, partial)
+        formats.write_files(formats.html_files(run), partial)
+    return replace(run, folder=folder)
+
+
+def load_run(folder: Where, *others: Where) -> Run:
+    """A finished run. Given several folders, their comparison on the trials that they share."""
+    return read_runs([Path(one) for one in (folder, *others)])
+
+
+def results_table(run: Run) -> list[dict[str, Any]]:
+    """A row for each system and condition, ready for `pandas.DataFrame`. Rates are fractions."""
+    return formats.records(run.results, run.results.results, formats.RESULT_COLUMNS)
+
+
+def plot_det(axes: Axes, run: Run, condition: str | None = None) -> None:
+    """Draw every system's DET curve, in its colour and line. By default, in the first condition."""
+    conditions = run.results.conditions
+    if condition is not None and condition not in conditions:
+        raise InputError(
+            f"The run has no condition '{condition}'. {suggest(condition, conditions)}"
+        )
+    with matplotlib.rc_context(figures.AS_TYPED):
+        handles, labels = figures.draw(axes, charts.det_chart(run, condition or conditions[0]))
+        if handles:
+            axes.legend(handles, labels, fontsize="small", handlelength=4)

@@ -1,0 +1,155 @@
+"""Plots as plain data, which the page draws as SVG and `figures` draws with matplotlib."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+from scipy.special import ndtri
+
+from harness import metrics
+from harness.exhibits import ReportPlot
+from harness.report.wording import marked, percent
+from harness.results import Results, Run, SystemInfo
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers, less the yellow.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+DASHES = ((), (4, 1.6), (1, 1.4), (5, 1.4, 1, 1.4), (8, 2.5), (4, 1.2, 1, 1.2, 1, 1.2))
+MARKERS = "os^Dv"
+DET_TICKS = (0.1, 0.5, 2, 5, 10, 20, 40, 60, 80), (1, 2, 5, 10, 20, 40, 60, 80)
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: str
+    dashes: tuple[float, ...]
+    """In line widths."""
+    marker: str
+
+
+def look(index: int) -> Look:
+    """The three cycles have no common factor, so 30 series stay apart even in grey."""
+    return Look(COLOURS[index % 7], DASHES[index % 6], MARKERS[index % 5])
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    limits: tuple[float, float]
+    ticks: dict[float, str]
+
+    def share(self, values: np.ndarray | float) -> np.ndarray:
+        """How far along the axis, from 0 to 1."""
+        return (np.asarray(values) - self.limits[0]) / (self.limits[1] - self.limits[0])
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    index: int
+    """Gives its look. A system's is its place in the run."""
+    line: np.ndarray
+    """(points, 2)"""
+    markers: np.ndarray
+    """(points, 2)"""
+    readings: list[str]
+    """What hovering shows, for each marker and then perhaps for each point of the line."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    series: list[Series]
+    caption: str = ""
+    diagonal: bool = False
+    """Both axes have one scale, and the line x = y is drawn."""
+    of_systems: bool = True
+
+
+def linear_axis(label: str, values: Sequence[float] | np.ndarray) -> Axis:
+    low, high = (float(np.min(values)), float(np.max(values))) if len(values) else (0.0, 1.0)
+    margin = 0.06 * (high - low) or 0.06 * abs(high) or 1
+    low, high = low - margin, high + margin
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return Axis(label, (low, high), {t: f"{t + 0:.6g}" for t in ticks if low <= t <= high})
+
+
+def named_axis(label: str, names: Sequence[str]) -> Axis:
+    """The names stand at 0, 1, 2, ..."""
+    return Axis(label, (-0.4, len(names) - 0.6), dict(enumerate(names)))
+
+
+def system_indices(results: Results) -> dict[str, int]:
+    return {system.name: index for index, system in enumerate(results.systems)}
+
+
+def det_chart(run: Run, condition: str) -> Chart:
+    """Every system's DET curve on probit axes, with its EER marked."""
+    results, trials = run.results, run.trials
+    inside, rows = trials.conditions[condition], results.measured(condition)
+    rates = [row.eer or 0 for row in rows] or [0.1]
+    low, ticks = (0.001, DET_TICKS[0]) if min(rates) < 0.05 else (0.01, DET_TICKS[1])
+    high = 0.45 if max(rates) < 0.1 else 0.65 if max(rates) < 0.25 else 0.85
+
+    series = []
+    for row in rows:
+        # A curve ends just outside the frame; but one that would miss the frame runs along its edges.
+        floor = low if (row.eer or 0) < low else low / 2
+        curve = _det_points(trials.scores[row.system][inside], trials.truth[inside])
+        line = ndtri(curve.clip(floor, 1 - floor))
+        # Points closer than a pixel add nothing but bytes.
+        moved = np.diff(np.round(line / 0.015), axis=0, prepend=np.inf).any(axis=1)
+        readings = [
+            f"false alarms {percent(x)}%, misses {percent(y)}%" for x, y in curve[moved].tolist()
+        ]
+        series.append(
+            Series(
+                f"{row.system} ({percent(row.eer)}%)",
+                system_indices(results)[row.system],
+                line[moved],
+                ndtri(np.full((1, 2), max(row.eer or 0, low))),
+                [f"EER {percent(row.eer)}%", *readings],
+            )
+        )
+    caption = "Markers are at the EER." + f" One under {low:.1%} is drawn there." * (
+        min(rates) < low
+    )
+    limits = float(ndtri(low)) - 0.05, float(ndtri(high))
+    named = {float(ndtri(tick / 100)): f"{tick:g}" for tick in ticks if tick / 100 <= high}
+    return Chart(
+        marked(f"DET on {results.corpus.name}, {condition}", results),
+        Axis("False alarms (%)", limits, named),
+        Axis("Misses (%)", limits, named),
+        series,
+        caption if rows else "No utterances.",
+        diagonal=True,
+    )
+
+
+def _det_points(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """(points, 2) the ROC's corners, and points between them: its straight edges bend on probit axes."""
+    false_alarms, misses = metrics.det_curve(*metrics.trials(scores, truth))
+    along = misses - false_alarms
+    at = np.union1d(along, np.linspace(-1, 1, 201))
+    return np.column_stack([np.interp(at, along, false_alarms), np.interp(at, along, misses)])
+
+
+def exhibit_chart(results: Results, system: SystemInfo, plot: ReportPlot) -> Chart:
+    """A plugin's plot. Points that are not finite are left out."""
+    series = []
+    for index, (name, given) in enumerate(plot.series.items()):
+        points = np.array(given, float).reshape(-1, 2)
+        points = points[np.isfinite(points).all(axis=1)]
+        readings = [f"{x:.3g}, {y:.3g}" for x, y in points.tolist()]
+        series.append(Series(name, index, points if plot.lines else points[:0], points, readings))
+    x, y = np.concatenate([np.empty((0, 2)), *(one.markers for one in series)]).T
+    return Chart(
+        marked(f"{plot.title}: {system.name}", results),
+        linear_axis(plot.x_label, x),
+        linear_axis(plot.y_label, y),
+        series,
+        plot.caption,
+        of_systems=False,
+    )

@@ -1,0 +1,133 @@
+"""Where systems go wrong: by duration, in calibration, across their options, and on which utterances."""
+
+from collections import defaultdict
+
+import numpy as np
+from scipy.special import softmax
+
+from harness import metrics
+from harness.exhibits import ReportTable
+from harness.report.charts import Chart, Series, linear_axis, named_axis, system_indices
+from harness.report.paths import values_without_paths
+from harness.report.wording import marked, percent
+from harness.results import Results, Run, SystemInfo
+
+LEAST_IN_A_BIN = 20
+WORST = 10
+PHONES_SHOWN = 60
+
+
+def duration_chart(run: Run) -> Chart | None:
+    """None if the utterances are too few, or too alike in length, for two bins."""
+    trials, seconds = run.trials, np.array(run.trials.seconds, float)
+    timed = np.flatnonzero(np.isfinite(seconds))
+    bins = [timed[rows] for rows in _bins(seconds[timed], most=5)]
+    if len(bins) < 2 or not trials.scores:
+        return None
+    names = [f"{seconds[rows].min():.1f}–{seconds[rows].max():.1f}" for rows in bins]
+    series = []
+    for system, scores in trials.scores.items():
+        rates = [metrics.eer(*metrics.trials(scores[rows], trials.truth[rows])) for rows in bins]
+        points = np.column_stack([range(len(bins)), 100 * np.array(rates)])
+        readings = [
+            f"EER {percent(rate)}% on {len(rows):,} utterances of {name} s"
+            for rate, rows, name in zip(rates, bins, names, strict=True)
+        ]
+        series.append(Series(system, system_indices(run.results)[system], points, points, readings))
+    return Chart(
+        marked("EER by duration", run.results),
+        named_axis("Seconds", names),
+        linear_axis("EER (%)", [0, *(one.line[:, 1].max() for one in series)]),
+        series,
+        f"All {len(timed):,} utterances of known length, in bins of about equal size.",
+    )
+
+
+def reliability_chart(run: Run, condition: str) -> Chart:
+    inside = run.trials.conditions[condition]
+    truth, series = run.trials.truth[inside], []
+    for row in run.results.measured(condition):
+        posteriors = softmax(run.trials.scores[row.system][inside], axis=1)
+        sure = posteriors.max(axis=1)
+        best = posteriors == sure[:, None]
+        right = best[np.arange(len(truth)), truth] / best.sum(axis=1)
+        weights, both = 1 / np.bincount(truth)[truth], 100 * np.column_stack([sure, right])
+        points = np.array([np.average(both[rows], 0, weights[rows]) for rows in _bins(sure, 8)])
+        readings = [f"{x:.1f}% sure, {y:.1f}% right" for x, y in points]
+        index = system_indices(run.results)[row.system]
+        series.append(Series(row.system, index, points, points, readings))
+    return Chart(
+        marked(f"Reliability, {condition}", run.results),
+        linear_axis("Probability of the best language (%)", [0, 100]),
+        linear_axis("Right (%)", [0, 100]),
+        series,
+        "Under the diagonal a system is too sure of itself. Every language counts the same.",
+        diagonal=True,
+    )
+
+
+def _bins(values: np.ndarray, most: int) -> list[np.ndarray]:
+    """The indices in each of up to `most` bins of about equal size. Equal values share a bin."""
+    count = int(np.clip(len(values) // LEAST_IN_A_BIN, 1, most))
+    edges = np.sort(values)[np.arange(1, count) * len(values) // count]
+    which = np.searchsorted(edges, values, side="right")
+    return [np.flatnonzero(which == bin) for bin in np.unique(which)]
+
+
+def tuning_charts(results: Results, system: SystemInfo) -> list[Chart]:
+    """For each tuned option, the EER at each value with the other options at their best."""
+    rates: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    chosen = set()
+    for tuning in system.tuning:
+        least: dict[tuple[str, str], float] = {}
+        for number, point in enumerate(tuning.points):
+            for option, value in values_without_paths(point.options).items():
+                key = option, str(value)
+                least[key] = min(point.eer, least.get(key, 1))
+                if number == tuning.chosen:
+                    chosen.add(key)
+        for (option, value), rate in least.items():
+            rates[option][value].append(100 * rate)
+    charts = []
+    for option, by_value in rates.items():
+        points = np.array([(x, np.mean(folds)) for x, folds in enumerate(by_value.values())])
+        readings = [f"EER {y:.2f}% at {v}" for v, y in zip(by_value, points[:, 1], strict=True)]
+        names = [value + "*" * ((option, value) in chosen) for value in by_value]
+        index = system_indices(results)[system.name]
+        charts.append(
+            Chart(
+                marked(system.name, results),
+                named_axis(option, names),
+                linear_axis("EER in tuning (%)", np.r_[points[:, 1] - 0.2, points[:, 1] + 0.2]),
+                [Series(system.name, index, points, points, readings)],
+                of_systems=False,
+            )
+        )
+    return charts
+
+
+def worst_errors(run: Run, system: SystemInfo) -> ReportTable:
+    """The utterances whose true language is furthest below the best-scoring one."""
+    trials, languages = run.trials, run.results.corpus.languages
+    scores = trials.scores[system.name]
+    margins = scores.max(axis=1) - scores[np.arange(len(scores)), trials.truth]
+    heard = next((trials.phones[name] for name in system.members if name in trials.phones), None)
+    rows = []
+    for row in np.argsort(-margins, kind="stable")[: min(WORST, np.count_nonzero(margins))]:
+        phones, seconds = heard[row].symbols.split() if heard else [], trials.seconds[row]
+        rows.append(
+            [
+                trials.ids[row],
+                languages[trials.truth[row]],
+                languages[scores[row].argmax()],
+                f"{margins[row]:.1f}",
+                "–" if seconds is None else f"{seconds:.1f}",
+                " ".join(phones[:PHONES_SHOWN]) + " …" * (len(phones) > PHONES_SHOWN) or "–",
+            ]
+        )
+    return ReportTable(
+        marked(f"Worst errors: {system.name}", run.results),
+        ["Utterance", "Language", "Taken for", "Margin", "Seconds", "Phones"],
+        rows,
+        "The margin is the best log-likelihood minus the true language's.",
+    )
