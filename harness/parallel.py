@@ -3,6 +3,7 @@
 import contextlib
 import pickle
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextvars import ContextVar
@@ -107,6 +108,8 @@ def _in_processes(
     """If a worker dies, new ones take up what is left."""
     import joblib
 
+    # joblib renews a worker whose memory has grown, which is as it should be.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     run, done = joblib.delayed(_run_in_worker), 0
     for _ in range(TRIES):
         with joblib.parallel_config("loky", inner_max_num_threads=1):

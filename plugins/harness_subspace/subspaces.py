@@ -6,7 +6,7 @@ kernel matrix is one matrix product, and a weighted sum of kernels is one matrix
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property, reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -52,16 +52,20 @@ class Subspaces:
         unit = (
             max(np.einsum("ij,ij->i", basis, basis).max() for basis in self.bases) / 23_000 or 1.0
         )
-        integers = np.empty((len(self), len(_triangle(len(self.bases[0]))[0])), np.int16)
+        integers = np.empty((len(self), self._packed_size), np.int16)
         for rows in np.array_split(np.arange(len(self)), len(self) // 256 + 1):
             integers[rows] = np.rint(_pack(self.subset(rows).bases) / unit)
         return integers, float(unit)
 
     def _blocks(self, start: int = 0) -> Iterator[tuple[slice, np.ndarray]]:
-        step = max(BLOCK_VALUES // len(_triangle(len(self.bases[0]))[0]), 1)
+        step = max(BLOCK_VALUES // self._packed_size, 1)
         for first in range(start, len(self), step):
             rows = slice(first, min(first + step, len(self)))
             yield rows, self._packed if step >= len(self) else _pack(self.bases[rows])
+
+    @property
+    def _packed_size(self) -> int:
+        return len(self.bases[0]) * (len(self.bases[0]) + 1) // 2
 
     @cached_property
     def _packed(self) -> np.ndarray:
@@ -69,15 +73,13 @@ class Subspaces:
 
 
 def _pack(bases: list[np.ndarray]) -> np.ndarray:
-    """Each projector's upper triangle. Off the diagonal it is × √2, standing for both halves."""
-    index, weights = _triangle(len(bases[0]))
-    packed = np.empty((len(bases), len(index)), np.float32)
+    """One triangle of each projector. Off the diagonal it is × √2, standing for both halves."""
+    from scipy.linalg.lapack import ssfrk, strttf
+
+    size = len(bases[0])
+    packed = np.zeros((len(bases), size * (size + 1) // 2), np.float32)
     for row, basis in zip(packed, bases, strict=True):
-        np.multiply((basis @ basis.T.copy()).take(index, mode="wrap"), weights, out=row)
+        if rank := basis.shape[1]:
+            ssfrk(size, rank, np.sqrt(2), basis.T, 0, row, trans="T", overwrite_c=True)
+    packed[:, np.flatnonzero(strttf(np.eye(size, dtype=np.float32))[0])] /= np.float32(np.sqrt(2))
     return packed
-
-
-@cache
-def _triangle(size: int) -> tuple[np.ndarray, np.ndarray]:
-    rows, columns = np.triu_indices(size)
-    return rows * size + columns, np.where(rows == columns, 1, np.sqrt(2)).astype(np.float32)
