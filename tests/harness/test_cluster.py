@@ -1,0 +1,133 @@
+"""`--scheduler`, on a real Dask scheduler and two workers that run in another folder."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from builders import FOUR, audio_rows
+
+PLUGIN = """
+import os, pathlib, signal
+import numpy as np
+import harness
+import cluster_helper
+
+HERE = pathlib.Path(__file__).parent
+
+class Shares:
+    def __init__(self, power=1.0):
+        self.power = power
+    def fit(self, utterances, languages):
+        (HERE / f"ran-{os.getpid()}").touch()
+        if self.power == 0.5 and (HERE / "kill").exists():
+            (HERE / "kill").unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return self
+    def transform(self, utterances):
+        return np.array([u.posteriors().mean(axis=0) ** self.power * cluster_helper.GAIN for u in utterances])
+
+@harness.hookimpl
+def harness_representations():
+    return {"shares": Shares}
+"""
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    from distributed import Client
+
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    common = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        "at.json",
+    ]
+    dask = Path(sys.executable).with_name("dask")
+    scheduler = subprocess.Popen([dask, "scheduler", "--port", "0", *common], cwd=elsewhere)
+    workers = [
+        subprocess.Popen([dask, "worker", "--nthreads", "1", "--no-nanny", *common], cwd=elsewhere)
+        for _ in range(2)
+    ]
+    try:
+        while not (
+            (elsewhere / "at.json").exists()
+            and (text := (elsewhere / "at.json").read_text()).endswith("}")
+        ):
+            assert scheduler.poll() is None
+            time.sleep(0.1)
+        address = json.loads(text)["address"]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, workers
+    finally:
+        for process in (*workers, scheduler):
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_gives_the_local_scores_though_a_worker_is_killed(project, cluster):
+    address, workers = cluster
+    (project.folder / "mine.py").write_text(PLUGIN)
+    (project.folder / "cluster_helper.py").write_text("GAIN = 3")
+    mine = {
+        "representation": {"use": "shares", "power": {"tune": [1, 0.5, 0.3]}},
+        "back_end": "svm",
+    }
+    systems = FOUR | {"mine": mine}
+    project.write(
+        audio_rows(project.folder),
+        plugins=["mine.py"],
+        front_end={"use": "upr", "mixtures": 2},
+        systems=systems,
+    )
+    (project.folder / "kill").touch()
+    remote = project.run("--scheduler", address)
+    assert sorted(str(worker.poll()) for worker in workers) == ["-9", "None"]
+    assert not (project.folder / f"ran-{os.getpid()}").exists()
+    local = project.run("--cache", project.folder / "local")
+    assert all(remote.scores(system) == local.scores(system) for system in systems)
+
+    # The surviving worker still holds the old helper.
+    (project.folder / "cluster_helper.py").write_text("GAIN = 44")
+    arguments = [
+        "run",
+        project.suite,
+        "--scheduler",
+        address,
+        "--out",
+        project.folder / "stale",
+        *project.shared_options,
+    ]
+    stale = subprocess.run(
+        [Path(sys.executable).with_name("harness"), *map(str, arguments)],
+        capture_output=True,
+        text=True,
+    )
+    assert stale.returncode == 2 and "other code or library versions for mine.py" in stale.stderr
+
+
+@pytest.mark.skipif(
+    not Path("/proc/self/cwd").exists(), reason="needs a path that differs between processes"
+)
+def test_files_that_the_workers_cannot_see_are_refused(project, cluster, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    rows = [row | {"path": f"/proc/self/cwd/{row['path']}"} for row in audio_rows(project.folder)]
+    message = project.write(rows).refused("--scheduler", cluster[0])
+    assert (
+        "file system that the workers share" in message and "cannot see /proc/self/cwd/" in message
+    )
+
+
+def test_a_scheduler_that_is_not_there_is_one_message(project):
+    assert "--scheduler nonsense://: cannot connect" in project.write().refused(
+        "--scheduler", "nonsense://"
+    )
