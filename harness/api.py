@@ -12,7 +12,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 
-from harness import run_folder
+from harness import publishing, run_folder
 from harness.cache import Cache, open_cache
 from harness.comparison import read_runs
 from harness.errors import InputError, suggest
@@ -33,6 +33,7 @@ def run_experiment(
     overwrite: bool = False,
     cache: Where | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     only: str | Sequence[str] = (),
     dev_only: bool = False,
     limit: int | None = None,
@@ -62,7 +63,9 @@ def run_experiment(
     def working() -> Iterator[Cache]:
         root = cache or os.environ.get("HARNESS_CACHE")
         opened = open_cache(Path(root) if root else None)
-        with Workers(jobs, loaded.plugin_files, opened.scratch).active():
+        with Workers(
+            jobs, loaded.plugin_files, opened.scratch, None, scheduler, loaded.modules
+        ).active():
             yield opened
 
     run = run_into_folder(loaded, working(), Path(out) if out else None, overwrite, dev_only, limit)
@@ -86,13 +89,13 @@ def run_into_folder(
     limit: int | None,
 ) -> Run:
     """What the command and `run_experiment` share. `working` sets up the cache and the workers."""
-    run_folder.check_free(out, run_folder.RUN_FILES, overwrite)
+    publishing.check_free(out, run_folder.RUN_FILES, overwrite)
     with working as cache:
         from harness.runner import run_suite  # reading a run needs none of its libraries
 
         run = run_suite(suite, cache, dev_only, limit)
-    folder = out or run_folder.new_folder(run_folder.REPORTS, run_folder.folder_name(run.results))
-    with run_folder.publishing(folder, run_folder.RUN_FILES, overwrite) as partial:
+    folder = out or publishing.new_folder(run_folder.folder_name(run.results))
+    with publishing.publishing(folder, run_folder.RUN_FILES, overwrite) as partial:
         run_folder.write_run(run, partial)
         formats.write_files(formats.html_files(run), partial)
     return replace(run, folder=folder)

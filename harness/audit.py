@@ -1,50 +1,81 @@
 """What must not be in two splits, and what is only counted."""
 
+import math
 import re
 import unicodedata
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from harness.corpus import Utterance
 
+TOUCHING = 1e-3
+"""Seconds by which two stretches may overlap and still be apart."""
 THIN_UTTERANCES = 10
 THIN_SPEAKERS = 3
 """With fewer than either for some language, a condition is called thin."""
+
+
+class Sounds:
+    """Finds an utterance that shares sound with a given one.
+
+    Two named speakers may share a file, on different channels or at different times. Each channel's
+    stretches are kept by start, with the latest to end so far, so a search is one bisection.
+    """
+
+    def __init__(self, utterances: Iterable[Utterance] = ()) -> None:
+        self._channels: dict[str, dict[int | None, tuple[list[float], list[Utterance]]]] = {}
+        for utterance in sorted(utterances, key=stretch):
+            self.add(utterance)
+
+    def add(self, utterance: Utterance) -> None:
+        """They must come in the order of their starts."""
+        if utterance.recording and not utterance.silent:
+            channels = self._channels.setdefault(utterance.recording, {})
+            starts, latest = channels.setdefault(_channel(utterance), ([], []))
+            starts.append(stretch(utterance)[0])
+            latest.append(max([utterance, *latest[-1:]], key=lambda u: stretch(u)[1]))
+
+    def shared_with(self, utterance: Utterance) -> Iterator[Utterance]:
+        """At most one for each channel."""
+        (start, end), own = stretch(utterance), _channel(utterance)
+        for channel, (starts, latest) in self._channels.get(utterance.recording, {}).items():
+            before = bisect_left(starts, end - TOUCHING)
+            if (own is None or channel in (None, own)) and before:
+                other = latest[before - 1]
+                if stretch(other)[1] > start + TOUCHING:
+                    yield other
+
+
+def stretch(utterance: Utterance) -> tuple[float, float]:
+    """With no named speaker, it stands for the whole file."""
+    if not (utterance.speaker and utterance.audio):
+        return 0.0, math.inf
+    return utterance.audio.start, utterance.audio.start + (utterance.seconds or 0)
+
+
+def _channel(utterance: Utterance) -> int | None:
+    return utterance.audio.channel if utterance.speaker and utterance.audio else None
 
 
 class HeldOut:
     """Utterances that nothing may learn from, nor from their speakers or their sound."""
 
     def __init__(self, utterances: Iterable[Utterance]) -> None:
-        self._speakers: dict[str, Utterance] = {}
-        self._recordings: dict[str, list[Utterance]] = defaultdict(list)
-        for utterance in utterances:
-            if utterance.speaker:
-                self._speakers.setdefault(utterance.speaker, utterance)
-            if utterance.recording and not utterance.silent:
-                self._recordings[utterance.recording].append(utterance)
+        utterances = list(utterances)
+        self._speakers = {u.speaker: u for u in reversed(utterances) if u.speaker}
+        self._sounds = Sounds(utterances)
 
     def clash(self, utterance: Utterance) -> str | None:
         """Why the utterance cannot be learnt from; None if it can."""
         if other := self._speakers.get(utterance.speaker or ""):
             return f"speaker '{utterance.speaker}' is in {utterance.split} and in {other.split}"
-        for other in self._recordings.get(utterance.recording, ()):
-            if not _apart(utterance, other):
-                return (
-                    f"'{utterance.id}' in {utterance.split} and '{other.id}' in {other.split}"
-                    " are one recording"
-                )
+        if other := next(self._sounds.shared_with(utterance), None):
+            return (
+                f"'{utterance.id}' in {utterance.split} and '{other.id}' in {other.split}"
+                " are one recording"
+            )
         return None
-
-
-def _apart(a: Utterance, b: Utterance) -> bool:
-    """Two named speakers may share a file, on different channels or at different times."""
-    if not (a.speaker and b.speaker and a.audio and b.audio):
-        return False
-    channels = {a.audio.channel, b.audio.channel}
-    ends = [u.audio.start + (u.seconds or 0) for u in (a, b) if u.audio]
-    at_once = min(ends) - max(a.audio.start, b.audio.start) > 1e-3
-    return not at_once or (len(channels) == 2 and None not in channels)
 
 
 def overlaps(utterances: Sequence[Utterance]) -> dict[str, str]:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import cloudpickle
 import platformdirs
 
 from harness.errors import StageFailure
@@ -56,12 +57,15 @@ class Cache:
             data = memoryview(self.path(key).read_bytes())
         except FileNotFoundError:
             return None
-        return pickle.loads(data[4:]) if data[:4] == _checksum(key, data[4:]) else None
+        try:
+            return pickle.loads(data[4:]) if data[:4] == _checksum(key, data[4:]) else None
+        except (ImportError, AttributeError):  # it names a plugin file that has since moved
+            return None
 
     def store(self, key: str, value: Value) -> Value:
         path = self.path(key)
         path.parent.mkdir(parents=True, exist_ok=True)
-        data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+        data = cloudpickle.dumps(value)
         partial = path.with_name(f".{uuid.uuid4().hex}")
         try:
             with partial.open("wb") as file:

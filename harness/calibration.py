@@ -25,14 +25,19 @@ class Calibration:
     typical: float
     shortest: float
     longest: float
-    """Lengths are held within these, since the power is not known far outside dev's range."""
+    """Lengths are held within these, since the power is not known far outside dev's range.
+
+    An unknown length counts as the typical one.
+    """
 
     def apply(self, scores: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """(systems, utterances, languages) raw scores to (utterances, languages) log-likelihoods.
 
         An utterance on which every language ties stays a tie.
         """
-        relative = np.clip(lengths, self.shortest, self.longest) / self.typical
+        relative = np.nan_to_num(
+            np.clip(lengths, self.shortest, self.longest) / self.typical, nan=1
+        )
         weights = np.array(self.scales)[:, None] * relative ** np.array(self.powers)[:, None]
         fused = np.einsum("su,sul->ul", weights, _centred(scores)) + self.offsets
         return np.where(_informative(scores)[:, None], fused, 0.0)
@@ -44,7 +49,8 @@ def calibrate(scores: np.ndarray, lengths: np.ndarray, truth: np.ndarray) -> Cal
     rows = _informative(scores)
     spoken, truth = np.unique(truth[rows], return_inverse=True)
     if len(spoken) < 2:
-        return Calibration([0.0] * systems, [0.0] * systems, [0.0] * languages, 1.0, 1.0, 1.0)
+        # Nothing to fit on, so the scores stay as they are.
+        return Calibration([1.0] * systems, [0.0] * systems, [0.0] * languages, 1.0, 1.0, 1.0)
     lengths = np.maximum(lengths[rows], 0.01)
     typical = np.exp(np.log(lengths).mean())
     log_length = np.log(lengths / typical)

@@ -28,7 +28,10 @@ class Bench:
     def __init__(self, stage: Stage, registry: Registry, folder: Path) -> None:
         self.stage, self._registry, self._folder = stage, registry, folder
         self._rng = np.random.default_rng(0)
-        takes = stage.takes or ("vectors" if stage.offer.kind == "back_end" else "phones")
+        is_scikit_learns = stage.offer.cls.__module__.startswith("sklearn.")
+        takes = stage.takes or (
+            "vectors" if stage.offer.kind == "back_end" or is_scikit_learns else "phones"
+        )
         is_plain = stage.offer.kind == "front_end" or takes in ("phones", "frames", "vectors")
         self._before = None if is_plain else self._neighbour("representation", "phones", takes)
         self._takes = takes if is_plain else "phones"
@@ -129,4 +132,5 @@ def _arrays(outputs: Any, count: int) -> list[np.ndarray]:
     rows = list(outputs.toarray() if hasattr(outputs, "toarray") else outputs)
     if len(rows) != count:
         raise InputError(f"it gave {len(rows)} outputs for {count} inputs")
+    rows = [list(row.encode()) if isinstance(row, str) else row for row in rows]
     return [np.asarray(row.posteriors() if isinstance(row, Phones) else row, float) for row in rows]

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
 from harness.errors import InputError, StageFailure, listing
 from harness.fingerprint import code_digest
 from harness.plugin_files import import_file
@@ -108,4 +110,4 @@ def _run(plugin_files: tuple[Path, ...], code: Mapping[str, str], task: bytes) -
         )
     threadpool_limits(1)
     function, item = pickle.loads(task)
-    return pickle.dumps(function(item), pickle.HIGHEST_PROTOCOL)
+    return cloudpickle.dumps(function(item))

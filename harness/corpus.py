@@ -59,6 +59,13 @@ class Utterance:
         return digest(self.recording, self.audio.start, self.audio.end, self.audio.channel)
 
     @property
+    def is_blank(self) -> bool:
+        """It has no sound, or nothing but an empty string of phones."""
+        return self.silent or not (
+            self.audio or self.features or (self.labels and self.labels.symbols)
+        )
+
+    @property
     def group(self) -> str:
         """The speaker; failing that, the best stand-in for one."""
         return self.speaker or self.recording[:32] or self.digest

@@ -40,11 +40,13 @@ class Outputs:
     def fingerprint(self) -> object:
         return [self.front_end, self.signals]
 
-    def load(self, cache: Cache) -> Any:
-        found: dict[str, Any] = {}
-        for pack in self.packs:
-            found |= _required(cache, pack)
-        return stacked([found[signal] for signal in self.signals])
+
+def load_outputs(cache: Cache, *sets: Outputs) -> list[Any]:
+    """Each set's outputs. The sets share their packs, so each is read once."""
+    found: dict[str, Any] = {}
+    for pack in frozenset().union(*(some.packs for some in sets)):
+        found |= _required(cache, pack)
+    return [stacked([found[signal] for signal in some.signals]) for some in sets]
 
 
 def stacked(outputs: list[Any]) -> Any:

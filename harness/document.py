@@ -45,6 +45,16 @@ class Document:
     def path(self, keys: Keys, written: Path | str) -> Path:
         return (self.place(keys).folder / Path(written).expanduser()).resolve()
 
+    def split_key(self, dotted: str) -> Keys:
+        """A dot separates keys, unless it is part of a name that is here, as in `lm-0.5`."""
+        keys, parts, data = [], dotted.split("."), self.data
+        while parts:
+            data = data if isinstance(data, dict) else {}
+            size = next((n for n in range(len(parts), 0, -1) if ".".join(parts[:n]) in data), 1)
+            keys.append(".".join(parts[:size]))
+            parts, data = parts[size:], data.get(keys[-1])
+        return tuple(keys)
+
     def under(self, top: "Document") -> "Document":
         """This document with `top` laid over it."""
         return Document(

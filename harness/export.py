@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from harness.errors import InputError, suggest
+from harness.publishing import file_name
 from harness.results import Heard, Run
-from harness.run_folder import file_name
 
 
 def timed_phones(run: Run, system: str | None) -> dict[str, Heard]:

@@ -22,6 +22,9 @@ def describe_fitted(stage: Any, learns: bool = True) -> Fitted:
     # Through JSON and back now, so that a wrong exhibit fails its own stage and not the report.
     adapter = pydantic.TypeAdapter(list[Exhibit])
     text = adapter.dump_json(exhibits, warnings=False, fallback=lambda value: value.tolist())
-    state = to_npz(stage.save()) if hasattr(stage, "save") else None if learns else to_npz(None)
     notes = [str(note) for note in getattr(stage, "notes_", ())]
+    try:
+        state = to_npz(stage.save()) if hasattr(stage, "save") else None if learns else to_npz(None)
+    except TypeError as error:
+        state, notes = None, [*notes, f"{type(stage).__name__} could not be saved: {error}."]
     return Fitted(notes, adapter.validate_json(text), state)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from harness.cache import Cache, WouldRun
-from harness.decoding import Outputs
+from harness.decoding import Outputs, load_outputs
 from harness.errors import InputError, StageFailure, blaming
 from harness.fingerprint import code_digest, digest
 from harness.fitted import Fitted, describe_fitted
@@ -68,17 +68,22 @@ def run_jobs(
         elif cache.dry:
             results[keys] = WouldRun(kind)
     waiting = [job for keys, job in distinct.items() if keys not in results]
-    for job, result in zip(
-        waiting, parallel_map(partial(_run, cache), waiting, description), strict=True
-    ):
-        results[tuple(job.keys)] = result
+    died = False
+    while waiting:
+        try:
+            for result in parallel_map(
+                partial(_run, cache), list(waiting), description, apart=died
+            ):
+                results[tuple(waiting.pop(0).keys)] = result
+        except StageFailure as failure:  # it kills its worker; the others go on
+            results[tuple(waiting.pop(0).keys)], died = failure, True
     return {job: results[tuple(job.keys)] for job in jobs}
 
 
 def _run(cache: Cache, job: Job) -> Done | StageFailure:
     start = time.perf_counter()
     languages, speakers = np.array(job.languages), np.array(job.speakers)
-    train, *scored = (outputs.load(cache) for outputs in (job.train, *job.scored))
+    train, *scored = load_outputs(cache, job.train, *job.scored)
     described: list[Fitted] = []
 
     def outcome(stage: Stage) -> Outcome:
@@ -114,11 +119,21 @@ def fit_stage(
     """The fitted stage and, if it is a representation, the training set as it transforms it."""
     np.random.seed(seed)
     built, transforms = stage.build(seed), stage.offer.kind == "representation"
-    at_once = transforms and hasattr(built, "fit_transform")
-    fit = built.fit_transform if at_once else built.fit
-    groups = {"groups": speakers.copy()} if "groups" in inspect.signature(fit).parameters else {}
+    at_once = transforms and hasattr(built, "fit_transform") and not _takes_groups(built, "fit")
+    at_once = at_once or (transforms and _takes_groups(built, "fit_transform"))
+    method = "fit_transform" if at_once else "fit"
+    fit, groups = (
+        getattr(built, method),
+        {"groups": speakers.copy()} if _takes_groups(built, method) else {},
+    )
     result = fit(train, languages.copy(), **groups)
     return built, result if at_once else built.transform(train) if transforms else None
+
+
+def _takes_groups(stage: Any, method: str) -> bool:
+    return (
+        hasattr(stage, method) and "groups" in inspect.signature(getattr(stage, method)).parameters
+    )
 
 
 def score(back_end: Any, data: Any, count: int, languages: list[str]) -> np.ndarray:

@@ -19,6 +19,7 @@ from harness.parallel import batches, parallel_map, require_shared
 from harness.stages import Stage
 
 BYTES_A_TASK = 8e6
+TELLING_PHONES = 5
 END_TOLERANCE = 0.5
 """Seconds by which a stretch may overrun its file: decoders differ a little on an MP3's length."""
 
@@ -28,6 +29,7 @@ def load_corpus(
     cache: Cache,
     languages: Sequence[str] | None = None,
     limit: int | None = None,
+    folds: int | None = None,
     for_test: bool = False,
 ) -> Corpus:
     """With `for_test`, only its test split, or all of it if it has none."""
@@ -47,7 +49,7 @@ def load_corpus(
     if languages is not None and not problems:
         utterances = _in_languages(utterances, languages, for_test)
     if limit is not None:
-        utterances = _first_few(utterances, limit)
+        utterances = _first_few(utterances, limit, folds)
 
     sounds = _probe_all(probe_audio, [u.audio.path for u in utterances if u.audio], cache, where)
     arrays = _probe_all(
@@ -131,12 +133,19 @@ def _in_languages(
     ]
 
 
-def _first_few(utterances: list[Utterance], limit: int) -> list[Utterance]:
-    """`limit` for each language and split; three times that where the splits are yet to be made."""
+def _first_few(utterances: list[Utterance], limit: int, folds: int | None) -> list[Utterance]:
+    """`limit` for each language and split, and as many again for each split that is yet to be made."""
+    missing = len({"dev", "test"} - {u.split for u in utterances})
+    parts = {None: folds or 3, "train": 1 + missing}
     cells = defaultdict(list)
-    for utterance in sorted(utterances, key=lambda utterance: digest(utterance.id)):
-        cells[utterance.language, utterance.split].append(utterance.id)
-    kept = {id for (_, split), ids in cells.items() for id in ids[: limit if split else 3 * limit]}
+    turns: Counter[tuple[str, str | None]] = Counter()
+    for u in sorted(utterances, key=lambda utterance: digest(utterance.id)):
+        turns[u.language, u.speaker] += 1  # every speaker comes once before any comes twice
+        split = None if folds and u.split != "recognizer" else u.split
+        cells[u.language, split].append((turns[u.language, u.speaker], digest(u.id), u.id))
+    kept = {
+        id for (_, s), some in cells.items() for *_, id in sorted(some)[: limit * parts.get(s, 1)]
+    }
     return [utterance for utterance in utterances if utterance.id in kept]
 
 
@@ -181,7 +190,10 @@ def _measured(utterance: Utterance, probe: Probe | None) -> Utterance:
         seconds = utterance.seconds
         if seconds is None and labels and labels.times is not None:
             seconds = float(labels.times.max(initial=0))
-        return replace(utterance, seconds=seconds, recording=utterance.features_digest)
+        # Two speakers may say the same phones, but not at the same times.
+        timed = labels and labels.times is not None and len(labels.symbols) >= TELLING_PHONES
+        recording = utterance.features_digest or (labels.fingerprint if labels and timed else "")
+        return replace(utterance, seconds=seconds, recording=recording)
     end = probe.seconds if audio.end is None else audio.end
     if audio.start >= min(end, probe.seconds) or end > probe.seconds + END_TOLERANCE:
         raise InputError(

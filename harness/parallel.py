@@ -63,19 +63,27 @@ _WORKERS: ContextVar[Workers | None] = ContextVar("workers", default=None)
 
 
 def parallel_map(
-    function: Callable[[Item], Result], items: Sequence[Item], description: str
+    function: Callable[[Item], Result], items: Sequence[Item], description: str, apart: bool = False
 ) -> Iterator[Result]:
-    """`function(item)` for each item, in order, on the run's workers. Both must pickle."""
+    """`function(item)` for each item, in order, on the run's workers. Both must pickle.
+
+    A lone item runs in this process, unless `apart`. An item that kills its worker whenever it
+    runs raises `StageFailure` in its turn.
+    """
+    import cloudpickle
     import joblib
+
+    def task(item: Item) -> bytes:
+        return cloudpickle.dumps((function, item))
 
     workers = _WORKERS.get() or Workers(jobs=1)
     jobs = workers.jobs or joblib.cpu_count()
     if cluster := _CLUSTER.get():
-        results: Iterator[Result] = cluster.map(pickle.dumps((function, item)) for item in items)
-    elif jobs == 1 or len(items) < 2:
+        results: Iterator[Result] = cluster.map(map(task, items))
+    elif jobs == 1 or not items or (len(items) == 1 and not apart):
         results = map(function, items)
     else:
-        results = _in_processes(function, items, jobs, workers.plugin_files)
+        results = _in_processes(task, items, jobs, workers.plugin_files)
     with _bar(workers.progress if items else None, description, len(items)) as advance:
         for result in results:
             advance()
@@ -103,28 +111,29 @@ def _bar(
 
 
 def _in_processes(
-    function: Callable[[Item], Result], items: Sequence[Item], jobs: int, files: tuple[Path, ...]
-) -> Iterator[Result]:
-    """If a worker dies, new ones take up what is left."""
+    task: Callable[[Item], bytes], items: Sequence[Item], jobs: int, files: tuple[Path, ...]
+) -> Iterator[Any]:
+    """If a worker dies, the next item runs alone, which shows whether it is to blame."""
     import joblib
 
     # joblib renews a worker whose memory has grown, which is as it should be.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-    run, done = joblib.delayed(_run_in_worker), 0
-    for _ in range(TRIES):
+    run, done, deaths = joblib.delayed(_run_in_worker), 0, 0
+    while done < len(items):
         with joblib.parallel_config("loky", inner_max_num_threads=1):
             parallel = joblib.Parallel(jobs, batch_size=1, return_as="generator")
-        with contextlib.suppress(BrokenExecutor):
+        try:
             for result in parallel(
-                run(files, pickle.dumps((function, item))) for item in items[done:]
+                run(files, task(i)) for i in items[done : done + 1 if deaths else None]
             ):
-                done += 1
+                done, deaths = done + 1, 0
                 yield result
-            return
-    raise StageFailure(
-        f"a worker process died {TRIES} times. If memory ran out, use fewer --jobs; --jobs 1 also"
-        " shows where a crash happens. The work done so far is in the cache."
-    )
+        except BrokenExecutor:
+            if (deaths := deaths + 1) == TRIES:
+                raise StageFailure(
+                    f"it killed its worker process {TRIES} times. It may have run out of memory;"
+                    " if it crashes, --jobs 1 shows where."
+                ) from None
 
 
 def _run_in_worker(plugin_files: tuple[Path, ...], task: bytes) -> Any:

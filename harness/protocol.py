@@ -46,8 +46,9 @@ class Protocol:
 
     @cached_property
     def timed(self) -> bool:
+        """Whether lengths are in seconds. Test has no say, nor has a row with nothing in it."""
         fold = self.folds[0]
-        return all(u.seconds is not None for u in fold.train + fold.dev + fold.test)
+        return all(u.seconds is not None or u.is_blank for u in fold.train + fold.dev)
 
 
 def with_corpora(stage: Stage, corpora: dict[str, Corpus]) -> Stage:
@@ -66,7 +67,7 @@ def _readers(stage: Stage) -> dict[str, Stage]:
 
 def plan(suite: Suite, cache: Cache, limit: int | None = None) -> Protocol:
     settings = suite.settings
-    corpus = load_corpus(suite.corpus, cache, settings.languages, limit)
+    corpus = load_corpus(suite.corpus, cache, settings.languages, limit, settings.folds)
     if suite.test_corpus:
         other = load_corpus(suite.test_corpus, cache, settings.languages, limit, for_test=True)
         corpus = _with_test_set(corpus, other)
@@ -78,11 +79,13 @@ def plan(suite: Suite, cache: Cache, limit: int | None = None) -> Protocol:
 
     if settings.folds:
         notes = [f"Test scores are pooled over {settings.folds} speaker-disjoint folds."]
-        splits, dropped = _rotate(utterances, settings.folds), {}
+        splits = _rotate(utterances, settings.folds)
     else:
         utterances, notes = complete_splits(utterances)
-        dropped = _allowed(audit.overlaps(utterances), settings, "the training copies")
-        splits = [[u for u in utterances if u.id not in dropped]]
+        splits = [utterances]
+    overlaps = {id: cause for split in splits for id, cause in audit.overlaps(split).items()}
+    dropped = _allowed(overlaps, settings, "the training copies")
+    splits = [[u for u in split if u.id not in dropped] for split in splits]
     points = [point for system in suite.pipelines.values() for point in system.front_end.points()]
     front_ends = list({digest(point.written()): point for point in points}.values())
 
@@ -105,7 +108,11 @@ def plan(suite: Suite, cache: Cache, limit: int | None = None) -> Protocol:
         for split in splits
     ]
     _check_signals(front_ends, folds[0].train + folds[0].dev + folds[0].test)
-    _check_languages(folds, languages)
+    _check_languages(folds, languages, limit)
+    if absent := sorted(
+        {n for fold in folds for n in set(languages) - {u.language for u in fold.dev}}
+    ):
+        notes.append(f"Dev has no utterance to calibrate on in: {', '.join(absent)}.")
     described = _describe(replace(corpus, notes=corpus.notes + notes), folds, languages)
     findings = _audit(folds, languages, dropped | heard, settings)
     return Protocol(languages, folds, others, described, findings)
@@ -129,7 +136,7 @@ def _with_test_set(corpus: Corpus, other: Corpus) -> Corpus:
 
 def _rotate(utterances: list[Utterance], count: int) -> list[list[Utterance]]:
     """In fold k, part k is test, the next part is dev, and the rest are train."""
-    parts = deal(utterances, [1.0] * count)
+    parts = deal(utterances, lambda _: [1.0] * count)
     return [
         [
             replace(u, split="test" if part == k else "dev" if part == (k + 1) % count else "train")
@@ -154,8 +161,8 @@ def _fold(utterances: list[Utterance], extra: list[Utterance], settings: Setting
     test = trials(u for u in utterances if u.split == "test")
     held_out = audit.HeldOut(u for u in utterances if u.split != "train")
     tuning = [(train, dev)]
-    if settings.tune_folds:
-        parts = list(zip(train, deal(train, [1.0] * settings.tune_folds), strict=True))
+    if count := settings.tune_folds:
+        parts = list(zip(train, deal(train, lambda _: [1.0] * count), strict=True))
         tuning = [
             ([u for u, part in parts if part != k], trials(u for u, part in parts if part == k))
             for k in sorted({part for _, part in parts})
@@ -200,6 +207,8 @@ def _check_signals(front_ends: list[Stage], utterances: list[Utterance]) -> None
             raise InputError(
                 f"The front-end '{name}' must take audio, labels or features, not {takes}"
             )
+        if takes == "features" and any(u.cut for u in utterances):
+            raise InputError(f"The front-end '{name}' takes features, which cut_seconds cannot cut")
         if lacking := [u.id for u in utterances if getattr(u, takes) is None]:
             raise InputError(
                 f"The front-end '{name}' takes {takes}, which {len(lacking):,} of"
@@ -208,18 +217,20 @@ def _check_signals(front_ends: list[Stage], utterances: list[Utterance]) -> None
             )
 
 
-def _check_languages(folds: list[Fold], languages: list[str]) -> None:
+def _check_languages(folds: list[Fold], languages: list[str], limit: int | None) -> None:
+    hint = " The cause may be --limit." * (limit is not None)
     for fold in folds:
         for train, _ in [(fold.train, None), *fold.tuning]:
             if missing := sorted(set(languages) - {u.language for u in train}):
                 raise InputError(
                     f"Nothing to train on for: {', '.join(missing)}. Each language needs training"
                     " speakers of its own, in every fold; add some, or leave it out of `languages`."
+                    + hint
                 )
         if len({u.language for u in fold.dev}) < 2 or not fold.test:
             raise InputError(
                 "Too few speakers: test needs an utterance, and dev needs two languages to"
-                " calibrate on. Add speakers, or use fewer folds."
+                " calibrate on. Add speakers, or use fewer folds." + hint
             )
 
 
@@ -260,10 +271,7 @@ def _audit(
     return Audit(
         dropped=dropped,
         without_speaker=sum(not u.speaker for u in everyone),
-        silent=sum(
-            u.silent or not (u.audio or u.features or (u.labels and u.labels.symbols))
-            for u in everyone
-        ),
+        blank=sorted(u.id for u in everyone if u.is_blank),
         repeated_sentences=sum(audit.repeated_sentences(f.train, f.test) for f in folds),
         thin_conditions={name: names for name, names in thin.items() if names},
     )

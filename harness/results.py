@@ -35,8 +35,8 @@ class Audit:
     dropped: dict[str, str]
     """The id of each utterance that `overlap: drop` removed, with the cause."""
     without_speaker: int
-    silent: int
-    """Utterances with no sound, or with neither sound nor phones."""
+    blank: list[str]
+    """The utterances with no sound or no phones."""
     repeated_sentences: int
     thin_conditions: dict[str, list[str]]
     """The languages that are thin in each."""

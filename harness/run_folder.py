@@ -2,15 +2,8 @@
 
 import csv
 import json
-import os
-import re
-import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +11,11 @@ import pydantic
 import yaml
 
 from harness.errors import InputError
+from harness.publishing import file_name
 from harness.results import FORMAT, Heard, Results, Run, Trials
 from harness.sheets import read_rows, write_table
 from harness.tables import read_text
 
-REPORTS = Path("reports")
 RESULTS = "results.json"
 RUN_FILES = (
     RESULTS,
@@ -40,26 +33,6 @@ RUN_FILES = (
 SWEEP_FILES = ("sweep.tsv", "sweep.svg", "sweep.png")
 
 
-def file_name(name: str) -> str:
-    """Any name as one harmless file name. Different names stay different."""
-    unsafe = r"[^\w.+@ -]|^[. ]|[. ]$"
-    return re.sub(unsafe, lambda found: "%" + found[0].encode().hex("%").upper(), name)
-
-
-def check_free(folder: Path | None, names: tuple[str, ...], overwrite: bool) -> None:
-    """Called before the work as well, so that a refusal costs nothing."""
-    taken = [name for name in names if folder and os.path.lexists(folder / name)]
-    if taken and names[0] not in taken:
-        raise InputError(
-            f"{folder}: it holds {', '.join(taken)}, which is not an earlier result and would be"
-            " lost. Choose another --out."
-        )
-    if taken and not overwrite:
-        raise InputError(
-            f"{folder}: it holds earlier results. Choose another --out, or pass --overwrite."
-        )
-
-
 def folder_name(results: Results) -> str:
     tags = {
         "synthetic": results.corpus.synthetic,
@@ -67,36 +40,6 @@ def folder_name(results: Results) -> str:
         "smoke": results.limit,
     }
     return "-".join([results.name, *(tag for tag, applies in tags.items() if applies)])
-
-
-def new_folder(parent: Path, name: str) -> Path:
-    """Make a folder that no other run has, even one that started in the same second."""
-    stem = f"{file_name(name)}-{datetime.now():%Y%m%d-%H%M%S}"
-    for attempt in count(1):
-        folder = parent / (stem if attempt == 1 else f"{stem}-{attempt}")
-        try:
-            folder.mkdir(parents=True)
-            break
-        except FileExistsError:
-            if not parent.is_dir():
-                raise
-    return folder
-
-
-@contextmanager
-def publishing(folder: Path, names: tuple[str, ...], overwrite: bool) -> Iterator[Path]:
-    """A folder to write in. Its files then move into `folder`, and the first of `names` last."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as partial:
-        yield Path(partial)
-        check_free(folder, names, overwrite)
-        for old in (folder / name for name in names):
-            if old.is_dir() and not old.is_symlink():
-                shutil.rmtree(old)
-            else:
-                old.unlink(missing_ok=True)
-        for new in sorted(Path(partial).iterdir(), key=lambda path: path.name == names[0]):
-            new.rename(folder / new.name)
 
 
 def write_run(run: Run, folder: Path) -> None:

@@ -50,6 +50,7 @@ def run_suite(suite: Suite, cache: Cache, dev_only: bool = False, limit: int | N
         protocol = plan(suite, cache, limit)
         timing.cached = cache.stored == stored
     splits = ["dev"] if dev_only else ["dev", "test"]
+    suite, notes = _without_test_only_files(suite, protocol) if dev_only else (suite, [])
     raw = _outside_scores(suite, protocol, splits)
 
     scorer = Scorer(protocol, cache, timings, suite.settings.seed)
@@ -72,7 +73,7 @@ def run_suite(suite: Suite, cache: Cache, dev_only: bool = False, limit: int | N
     rows, differences = evaluate(scored, protocol.languages, protocol.corpus.synthetic)
     results = Results(
         name=suite.name,
-        corpus=protocol.corpus,
+        corpus=replace(protocol.corpus, notes=protocol.corpus.notes + notes),
         scored="dev" if dev_only else "test",
         limit=limit,
         conditions=list(suite.settings.conditions),
@@ -120,6 +121,15 @@ def dry_run(suite: Suite, cache: Cache, dev_only: bool, limit: int | None) -> Re
         rows.append([name, *(cells | untuned).values()])
     caption = "Calibration, the metrics and the report are made afresh in every run."
     return ReportTable("Dry run", ["System", *steps], rows, caption)
+
+
+def _without_test_only_files(suite: Suite, protocol: Protocol) -> tuple[Suite, list[str]]:
+    """A colleague's scores seldom cover dev. One that is fused stays, and is then an error."""
+    dev = {u.id for fold in protocol.folds for u in fold.dev}
+    files = {name: s.path for name, s in suite.systems.items() if isinstance(s, ScoreFile)}
+    absent = [name for name, path in files.items() if dev.isdisjoint(read_scores(path).by_id)]
+    kept = suite.only([name for name in suite.systems if name not in absent] or absent)
+    return kept, [f"{name} has no dev scores, and is left out." for name in absent]
 
 
 def _outside_scores(suite: Suite, protocol: Protocol, splits: list[str]) -> dict[str, Scores]:

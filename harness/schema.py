@@ -80,9 +80,9 @@ class Settings(_Section):
 
     @pydantic.field_validator("conditions", mode="before")
     @classmethod
-    def _bare_name_holds_everything(cls, given: Any) -> Any:
+    def _null_removes(cls, given: Any) -> Any:
         if isinstance(given, dict):
-            return {name: {} if bounds is None else bounds for name, bounds in given.items()}
+            return {name: bounds for name, bounds in given.items() if bounds is not None}
         return given
 
 

@@ -14,7 +14,16 @@ from harness.tables import Row, Table, read_table, read_text
 
 _ID_COLUMNS = ("id", "segmentid", "utterance", "utt", "utt_id", "utterance_id", "segment")
 _TRUTH_COLUMNS = ("language", "truth", "lang", "label")
-_NOT_SCORES = {*_ID_COLUMNS, *_TRUTH_COLUMNS, "speaker", "seconds"}
+_NOT_SCORES = {
+    *_ID_COLUMNS,
+    *_TRUTH_COLUMNS,
+    "speaker",
+    "seconds",
+    "duration",
+    "dur",
+    "length",
+    "fold",
+}
 _NUMBER = r"[-+]?([\d.,]*\d[\d.,]*(e[-+]?\d+)?|nan|inf|infinity)"
 
 
@@ -123,8 +132,10 @@ def read_key(path: Path) -> dict[str, KeyRow]:
 
 
 def _holds_remarks(table: Table, column: int) -> bool:
-    """No cell of it is a number, so it is no language's."""
-    return not any(re.fullmatch(_NUMBER, row[column].replace("−", "-"), re.I) for row in table.rows)
+    """No cell of it is a number, or the mark of a missing one, so it is no language's."""
+    return not any(
+        re.fullmatch(f"{_NUMBER}|#?n/?a", row[column].replace("−", "-"), re.I) for row in table.rows
+    )
 
 
 def _bare_lines(path: Path, header: tuple[str, ...], pattern: str) -> Table | None:

@@ -14,6 +14,7 @@ from harness.corpus import Corpus
 from harness.document import Document, Keys
 from harness.errors import InputError, suggest
 from harness.fingerprint import code_digest, digest
+from harness.options import checked, parameters, takes_any_option
 from harness.registry import Kind, Offer, Registry
 
 SEED_OPTIONS = ("seed", "random_state")
@@ -22,19 +23,6 @@ SEED_OPTIONS = ("seed", "random_state")
 @dataclass(frozen=True)
 class Tune:
     values: tuple[Any, ...]
-
-
-def parameters(cls: type) -> dict[str, inspect.Parameter]:
-    """A class's options, which are its constructor's arguments."""
-    try:
-        signature = inspect.signature(cls, eval_str=True)
-    except NameError:  # an annotation names something imported only for type checkers
-        signature = inspect.signature(cls)
-    return {
-        name: parameter
-        for name, parameter in signature.parameters.items()
-        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-    }
 
 
 @dataclass(frozen=True)
@@ -64,6 +52,12 @@ class Stage:
         return math.prod(map(len, self.grid.values()))
 
     @property
+    def lacking(self) -> list[str]:
+        """The options that have neither a value nor a default."""
+        known = parameters(self.offer.cls)
+        return [key for key, p in known.items() if p.default is p.empty and key not in self.options]
+
+    @property
     def takes_seed(self) -> bool:
         return any(option in parameters(self.offer.cls) for option in SEED_OPTIONS)
 
@@ -86,7 +80,9 @@ class Stage:
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest(self.offer.kind, self.name, self.code, self._settings)
+        known = parameters(self.offer.cls)
+        files = {key: p.default for key, p in known.items() if isinstance(p.default, Path)}
+        return digest(self.offer.kind, self.name, self.code, files | self._settings)
 
     @property
     def _settings(self) -> dict[str, Any]:
@@ -116,12 +112,22 @@ def written_value(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
-def read_stage(kind: Kind, given: Any, keys: Keys, document: Document, registry: Registry) -> Stage:
+def read_stage(
+    kind: Kind,
+    given: Any,
+    keys: Keys,
+    document: Document,
+    registry: Registry,
+    may_lack: str | None = None,
+) -> Stage:
     """Check what a suite says at `keys`: a name, or `{use: name, option: value}`."""
     options = dict(given) if isinstance(given, dict) else {"use": given}
     name = options.pop("use", None)
     if not isinstance(name, str):
-        raise document.error(keys, "expected a name, or {use: name, option: value}")
+        at = (*keys, next(iter(options))) if options and name is None else keys
+        raise document.error(
+            at, f"{'.'.join(map(str, keys))} needs a name, or `use: NAME` beside its options"
+        )
     try:
         offer = registry.find(kind, name)
     except InputError as error:
@@ -133,47 +139,27 @@ def read_stage(kind: Kind, given: Any, keys: Keys, document: Document, registry:
         raise document.error(keys, f"'{name}' needs {needs}: {install}")
     known = parameters(offer.cls)
 
-    def read_value(annotation: Any, value: Any, at: Keys) -> Any:
-        if value is not None and Corpus in (annotation, *get_args(annotation)):
+    def read_value(parameter: inspect.Parameter, value: Any, at: Keys) -> Any:
+        if value is not None and Corpus in (parameter.annotation, *get_args(parameter.annotation)):
             return read_stage("corpus", value, at, document, registry)
-        return _resolve_paths(_validate(annotation, value, at, document), at, document)
+        return checked(parameter, value, at, document)
 
+    unlisted = inspect.Parameter("option", inspect.Parameter.KEYWORD_ONLY, annotation=Any)
     for key, value in options.items():
-        at = (*keys, key)
-        if key not in known:
+        at, parameter = (*keys, key), known.get(key, unlisted)
+        if key not in known and not takes_any_option(offer.cls):
             raise document.error(at, f"'{name}' has no such option. {suggest(key, known)}")
-        annotation = known[key].annotation
         if not (isinstance(value, dict) and "tune" in value):
-            options[key] = read_value(annotation, value, at)
+            options[key] = read_value(parameter, value, at)
         elif kind == "corpus":
             raise document.error(at, "a corpus's options cannot be tuned")
         elif len(value) > 1 or not isinstance(value["tune"], list) or not value["tune"]:
             raise document.error(at, "expected {tune: [value, ...]}")
         else:
-            options[key] = Tune(tuple(read_value(annotation, v, at) for v in value["tune"]))
-    for key, parameter in known.items():
-        if parameter.default is parameter.empty and key not in options:
+            options[key] = Tune(tuple(read_value(parameter, v, at) for v in value["tune"]))
+    stage = Stage(offer, options)
+    for key in stage.lacking:
+        if key != may_lack:
             hint = ": pass --corpus PATH" if keys == ("corpus",) and key == "root" else ""
             raise document.error(keys, f"'{name}' needs the option '{key}'{hint}")
-    return Stage(offer, options)
-
-
-def _validate(annotation: Any, value: Any, keys: Keys, document: Document) -> Any:
-    import pydantic
-
-    if annotation is inspect.Parameter.empty or isinstance(annotation, str):
-        return value
-    config = pydantic.ConfigDict(
-        arbitrary_types_allowed=True, allow_inf_nan=False, coerce_numbers_to_str=True
-    )
-    try:
-        # Inside a tuple, since pydantic takes no config for a bare dataclass or model.
-        return pydantic.TypeAdapter(tuple[annotation], config=config).validate_python([value])[0]
-    except pydantic.ValidationError as error:
-        raise document.error(keys, f"{error.errors()[0]['msg']}, not {value!r}") from None
-
-
-def _resolve_paths(value: Any, keys: Keys, document: Document) -> Any:
-    if isinstance(value, list):
-        return [_resolve_paths(item, keys, document) for item in value]
-    return document.path(keys, value) if isinstance(value, Path) else value
+    return stage

@@ -134,7 +134,7 @@ def load_suite(
         key, equals, value = setting.partition("=")
         if not (key and equals):
             raise InputError(f"--set {setting}: expected KEY=VALUE, as in front_end.mixtures=8")
-        document = document.under(parse(value, "--set", Path(), tuple(key.strip().split("."))))
+        document = document.under(parse(value, "--set", Path(), document.split_key(key.strip())))
     if corpus:
         if not all(map(str, corpus)):
             raise InputError("--corpus: the path is empty")
@@ -178,10 +178,12 @@ def _check(document: Document, default_name: str) -> Suite:
     files = tuple(document.path(("plugins",), file) for file in settings.plugins)
     registry = Registry(files)
 
-    given = settings.corpus if isinstance(settings.corpus, dict) else {"use": settings.corpus}
-    stands_in = settings.stand_in is not None and "root" not in given
-    key = "stand_in" if stands_in else "corpus"
-    corpus = read_stage("corpus", getattr(settings, key), (key,), document, registry)
+    may_lack = "root" if settings.stand_in is not None else None
+    named = corpus = read_stage(
+        "corpus", settings.corpus, ("corpus",), document, registry, may_lack
+    )
+    if named.lacking:
+        corpus = read_stage("corpus", settings.stand_in, ("stand_in",), document, registry)
 
     test_corpus = None
     if settings.test_corpus is not None:
@@ -205,7 +207,7 @@ def _check(document: Document, default_name: str) -> Suite:
         name=settings.name or default_name,
         settings=settings,
         corpus=corpus,
-        replaces=str(given.get("use")) if stands_in else None,
+        replaces=named.name if named.lacking else None,
         test_corpus=test_corpus,
         systems=_members_first(systems, document),
         plugin_files=files,

@@ -6,9 +6,9 @@ from typing import Any
 
 from harness.cache import Cache
 from harness.errors import InputError, suggest
+from harness.options import parameters
 from harness.results import Results
 from harness.runner import run_suite
-from harness.stages import parameters
 from harness.suite import Suite
 
 

@@ -35,6 +35,8 @@ def describe_system(
         notes.append(
             f"The raw scores of {name} ran the wrong way on dev, and calibration turned them round."
         )
+    if any(calibration.shortest == calibration.longest for calibration in calibrations):
+        notes.append(f"Dev gave {name} nothing to calibrate on, so its scores are raw.")
     cited = [getattr(s.offer.cls, "citation", None) for p in pipelines for s in p.stages]
     obstacles = (_obstacle(member, suite, fitted) for member in members)
     return SystemInfo(
@@ -65,7 +67,7 @@ def _obstacle(name: str, suite: Suite, fitted: dict[str, list[FoldScores]]) -> s
         return f"the front-end '{point.front_end.name}' takes {point.front_end.takes}, not sound"
     states = zip(point.stages, fitted[name][0].stages, strict=True)
     if unsaved := [f"'{stage.name}'" for stage, kept in states if kept.state is None]:
-        return f"the stage {', '.join(unsaved)} has no `save` and `load`"
+        return f"the stage {', '.join(unsaved)} has no `save` that works"
     return None
 
 

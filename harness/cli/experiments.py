@@ -163,20 +163,20 @@ def sweep(
     """Show SYSTEM's dev EER against one of its options, or against `seed`."""
     from rich.console import Console
 
-    from harness import run_folder
+    from harness import publishing, run_folder
     from harness.cli.console import say
     from harness.report.sweep import sweep_table, write_sweep
     from harness.report.text import print_table
     from harness.sweep import run_sweep, variants
 
     suites = variants(request.load, system, values)
-    run_folder.check_free(out, run_folder.SWEEP_FILES, overwrite)
+    publishing.check_free(out, run_folder.SWEEP_FILES, overwrite)
     with request.working(next(iter(suites.values()))) as cache:
         swept = run_sweep(suites, system, values.partition("=")[0], cache, limit)
     runs = list(swept.runs.values())
     name = f"sweep-{run_folder.folder_name(runs[0])}"
-    folder = out or run_folder.new_folder(run_folder.REPORTS, name)
-    with run_folder.publishing(folder, run_folder.SWEEP_FILES, overwrite) as partial:
+    folder = out or publishing.new_folder(name)
+    with publishing.publishing(folder, run_folder.SWEEP_FILES, overwrite) as partial:
         write_sweep(swept, partial)
     print_table(Console(), sweep_table(swept))
     failed = _report_failures(runs)

@@ -18,8 +18,9 @@ plugin_option = click.option(
 def plugins(files: tuple[Path, ...]) -> None:
     """List every stage, with its kind, its options and where it comes from."""
     from harness.cli.console import complain, say
+    from harness.options import parameters
     from harness.registry import HOOKS, Registry
-    from harness.stages import Stage, parameters
+    from harness.stages import Stage
 
     registry = Registry([path.resolve() for path in files])
     for kind in HOOKS:

@@ -27,7 +27,7 @@ def report(runs: tuple[Path, ...], out: Path | None, overwrite: bool, kind: str)
     """Rebuild or export the report of a RUN folder. Several are compared on their common trials."""
     from rich.console import Console
 
-    from harness import run_folder
+    from harness import publishing, run_folder
     from harness.cli.console import complain, say
     from harness.comparison import read_runs
     from harness.report.formats import FORMATS, write_files
@@ -43,7 +43,7 @@ def report(runs: tuple[Path, ...], out: Path | None, overwrite: bool, kind: str)
     run = read_runs(runs)
     files = FORMATS[kind](run)
     name = "comparison" if run.compared else f"{run_folder.folder_name(run.results)}-{kind}"
-    folder = out or run_folder.new_folder(run_folder.REPORTS, name)
+    folder = out or publishing.new_folder(name)
     write_files(files, folder, overwrite)
     main = next(iter(files))
     if kind == "html":

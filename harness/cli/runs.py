@@ -55,7 +55,7 @@ def export(run: Path, out: Path, kind: str, system: str | None) -> None:
 
     phones = timed_phones(read_run(run), system)
     (write_ctm if kind == "ctm" else write_textgrids)(phones, out)
-    say(f"Wrote the phones of {len(phones):,} utterances to {out}")
+    say(f"Wrote {out}. Utterances: {len(phones):,}")
 
 
 @click.command()

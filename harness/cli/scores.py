@@ -26,7 +26,13 @@ def score(scores: Path, key: Path, as_json: bool) -> None:
     synthetic = all(id.startswith("synthetic-") for id in trials.ids)
     rows, _ = evaluate(trials, languages, synthetic)
     if unlisted:
-        complain(f"{unlisted:,} scored utterances are not in the key, and are left out.")
+        complain(
+            f"Left out, as the key lacks them: {wording.counted(unlisted, 'scored utterance')}."
+        )
+    if extra := [name for column, name in enumerate(languages) if column not in trials.truth]:
+        complain(
+            f"Taken as languages, though the key has no utterance in them: {', '.join(extra)}."
+        )
     if as_json:
         print_json(rows)
         return

@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from harness.publishing import file_name
 from harness.report.charts import Chart, look
 from harness.report.paths import without_paths
-from harness.run_folder import file_name
 
 COLUMN = 3.3
 """Inches: one column of a two-column paper."""

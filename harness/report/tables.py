@@ -177,9 +177,11 @@ def audit_findings(audit: Audit) -> list[str]:
     if audit.without_speaker:
         unnamed = counted(audit.without_speaker, "utterance names", "utterances name")
         found.append(f"{unnamed} no speaker, so one may be in two splits unseen.")
-    if audit.silent:
-        silent = counted(audit.silent, "utterance has", "utterances have")
-        found.append(f"{silent} no sound or no phones: left out of training, kept in test.")
+    if audit.blank:
+        blank = counted(len(audit.blank), "utterance has", "utterances have")
+        found.append(
+            f"{blank} no sound or no phones, and so cannot train, but may be scored: {some(audit.blank)}."
+        )
     repeats = counted(audit.repeated_sentences, "test utterance repeats", "test utterances repeat")
     found.append(f"{repeats} a training sentence.")
     return found + [

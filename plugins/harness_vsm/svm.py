@@ -1,7 +1,7 @@
 """An RBF SVM for each language against the rest, with Platt's sigmoid on its output."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from annotated_types import Ge, Gt
@@ -27,7 +27,7 @@ class SigmoidSvms(harness.Saveable):
     def fit(
         self, vectors: np.ndarray, languages: np.ndarray, groups: np.ndarray | None = None
     ) -> Self:
-        vectors = np.asarray(vectors)
+        vectors = _dense(vectors)
         self.classes_, truth = np.unique(languages, return_inverse=True)
         speakers = (
             np.arange(len(truth)) if groups is None else np.unique(groups, return_inverse=True)[1]
@@ -46,6 +46,7 @@ class SigmoidSvms(harness.Saveable):
         return self
 
     def decision_function(self, vectors: np.ndarray) -> np.ndarray:
+        vectors = _dense(vectors)
         step = max(VALUES_A_BLOCK // len(self.vectors_), 1)
         blocks = (vectors[start : start + step] for start in range(0, len(vectors), step))
         logits = np.concatenate(
@@ -75,6 +76,10 @@ class SigmoidSvms(harness.Saveable):
             [_platt(column, truth == k) for k, column in enumerate(outputs.T)]
         ).T
         return coefficients * slopes, intercepts * slopes + offsets
+
+
+def _dense(vectors: Any) -> np.ndarray:
+    return np.asarray(vectors.toarray() if hasattr(vectors, "toarray") else vectors)
 
 
 def _platt(outputs: np.ndarray, is_target: np.ndarray) -> np.ndarray:

@@ -4,11 +4,13 @@ import json
 import shutil
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import harness
-from builders import FOUR, LANGUAGES, audio_rows, phone_rows
+from builders import FOUR, LANGUAGES, audio_rows, phone_rows, read_rows
+from harness.audit import HeldOut
 from harness.splits import complete_splits, deal
 
 SNOOP = """
@@ -148,10 +150,90 @@ def test_dealing_balances_every_language():
         for _ in range(count)
     ]
     parts, names = (
-        np.array(deal(utterances, [0.6, 0.2, 0.2])),
+        np.array(deal(utterances, lambda _: [0.6, 0.2, 0.2])),
         np.array([u.language for u in utterances]),
     )
     for name in LANGUAGES:
         np.testing.assert_allclose(
             np.bincount(parts[names == name]) / (names == name).sum(), [0.6, 0.2, 0.2], atol=0.02
         )
+
+
+@pytest.mark.parametrize("folds", [None, 3])
+def test_overlapping_stretches_of_one_file_are_dealt_together(project, folds):
+    rows = [
+        row | {"split": ""}
+        for row in audio_rows(project.folder, labelled=False, speakers=9, each=1)
+    ]
+    rows += [
+        row | {"id": row["id"] + "b", "speaker": row["id"], "start": 1, "end": 2} for row in rows
+    ]
+    scored = read_rows(
+        project.write(rows, front_end="upr", folds=folds).run().folder / "trials.tsv"
+    )
+    fold = {row["id"]: row["fold"] for row in scored}
+    assert all(fold[id.removesuffix("b")] == fold[id.removesuffix("b") + "b"] for id in fold)
+
+
+Stretch = st.tuples(
+    st.sampled_from([None, "named"]),
+    st.sampled_from([None, 0, 1]),
+    st.integers(0, 9),
+    st.integers(1, 5),
+)
+
+
+@given(st.lists(Stretch, max_size=6), Stretch)
+def test_stretches_clash_exactly_when_they_may_share_sound(held, given):
+    def utterance(n, speaker, channel, start, seconds):
+        audio = harness.Audio(None, start, start + seconds, channel)
+        return harness.Utterance(
+            "", "en", audio, speaker and f"s{n}", seconds=seconds, recording="r"
+        )
+
+    def shares(a, b):
+        at_once = a[2] < b[2] + b[3] and b[2] < a[2] + a[3]
+        return not (a[0] and b[0]) or (at_once and {a[1], b[1]} != {0, 1})
+
+    found = HeldOut(utterance(n, *one) for n, one in enumerate(held)).clash(utterance(-1, *given))
+    assert bool(found) == any(shares(one, given) for one in held)
+
+
+def test_one_file_of_timed_labels_in_two_splits_stops_the_run(project):
+    rows = [row | {"path": ""} for row in audio_rows(project.folder)]
+    rows[0]["labels"] = "en-4-1.ptlola"
+    assert (
+        "'de-0-0' in train and 'en-4-1' in test are one recording" in project.write(rows).refused()
+    )
+
+
+def test_an_untimed_test_row_changes_no_other_score(project):
+    rows = [row | {"path": ""} for row in audio_rows(project.folder)]
+    before = project.write(rows).run().scores("lm")
+    added = [
+        {"id": id, "language": "en", "speaker": "x", "split": "test", "phones": p}
+        for id, p in (("a", ""), ("b", "a t i"))
+    ]
+    after = project.write(rows + added).run().scores("lm")
+    assert {id: after[id] for id in before} == before and np.isfinite(after["b"]).all()
+
+
+def test_a_language_with_no_splits_gets_all_three(project):
+    rows = [row | {"split": ""} if row["language"] == "es" else row for row in phone_rows()]
+    counts = project.write(rows).run().results["corpus"]["by_language"]
+    assert counts["es"] == counts["en"] == {"train": 24, "dev": 8, "test": 8}
+
+
+def test_one_blank_row_does_not_have_to_make_the_whole_dev_set(project):
+    rows = [row | {"split": "train"} if row["split"] == "dev" else row for row in phone_rows()]
+    rows[0] |= {"split": "", "speaker": "new"}
+    assert project.write(rows).run().results["corpus"]["utterances"]["dev"] >= 20
+
+
+@pytest.mark.parametrize("folds", [None, 5])
+def test_the_least_limit_leaves_enough_for_the_splits_to_be_made(project, folds):
+    rows = [row | {"split": "train"} if row["split"] == "dev" else row for row in phone_rows()]
+    assert (
+        project.write(rows, folds=folds).run("--limit", 1).results["corpus"]["utterances"]["dev"]
+        == 3
+    )

@@ -2,6 +2,7 @@
 
 import html
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -119,7 +120,10 @@ def test_utterances_of_no_one_or_two_phones_stay_in_test_and_are_counted(project
         assert len(scores) == 24 and np.isfinite(list(scores.values())).all()
         assert scores["de-4-0"] == [0, 0, 0]
     assert finished.system("lm")["ties"] == 1 and finished.system("articulatory")["ties"] == 3
-    assert finished.results["audit"]["silent"] == 3 and "as ties" in finished.text
+    assert (
+        finished.results["audit"]["blank"] == ["de-0-0", "de-2-0", "de-4-0"]
+        and "as ties" in finished.text
+    )
 
 
 def test_silent_files_are_no_overlap_and_score_as_ties(project):
@@ -127,7 +131,9 @@ def test_silent_files_are_no_overlap_and_score_as_ties(project):
     for id in ("de-0-0", "en-2-0", "es-4-0"):
         soundfile.write(project.folder / f"{id}.wav", np.zeros(8000), 8000)
     finished = project.write(rows, front_end="upr").run()
-    assert finished.scores("lm")["es-4-0"] == [0, 0, 0] and finished.results["audit"]["silent"] == 3
+    assert (
+        finished.scores("lm")["es-4-0"] == [0, 0, 0] and "de-0-0, en-2-0, es-4-0" in finished.text
+    )
 
 
 def test_empty_and_partial_conditions_are_said_and_give_no_nan(project):
@@ -284,12 +290,15 @@ def test_odd_names_stay_text_and_stay_in_the_run_folder(project, odd):
 def test_results_are_never_overwritten_unless_asked(project, monkeypatch):
     first = project.write().run()
     (first.folder / "notes.txt").write_text("mine")
+    (first.folder / "figures" / "mine.pdf").write_text("mine")
     before = first.results
     assert "--overwrite" in project.command("run", "--out", first.folder, status=2).output
     assert first.results == before
     project.write(systems={"vsm": VSM}).command("run", "--out", first.folder, "--overwrite")
     assert [path.name for path in (first.folder / "scores").iterdir()] == ["vsm.tsv"]
-    assert (first.folder / "notes.txt").read_text() == "mine"
+    assert (first.folder / "notes.txt").read_text() == (
+        first.folder / "figures" / "mine.pdf"
+    ).read_text()
     monkeypatch.chdir(project.folder)
     project.command("run")
     project.command("run")
@@ -299,8 +308,31 @@ def test_results_are_never_overwritten_unless_asked(project, monkeypatch):
 def test_overwrite_spares_a_folder_of_the_users_own_that_has_a_runs_name(project):
     (project.folder / "dev").mkdir()
     (project.folder / "dev" / "precious.wav").write_text("sound")
+    (project.folder / "results.json").write_text("{}")
     before = project.write().suite.read_text()
     project.command("run", "--out", project.folder, "--overwrite", status=2)
     assert (
         project.folder / "dev" / "precious.wav"
     ).exists() and project.suite.read_text() == before
+
+
+def test_an_interruption_while_the_files_move_in_blocks_nothing(project, monkeypatch):
+    def interrupted(path, target):
+        if target.name == "key.tsv":
+            raise KeyboardInterrupt
+        return rename(path, target)
+
+    rename, out = Path.rename, project.write().folder / "out"
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, "rename", interrupted)
+        project.command("run", "--out", out, status=1)
+    assert not (out / "results.json").exists()
+    project.command("run", "--out", out)
+
+
+def test_dev_only_leaves_out_a_score_file_that_has_only_test(project):
+    theirs = project.write().run().folder / "scores" / "lm.tsv"
+    finished = project.write(systems={"lm": LM, "theirs": {"scores": str(theirs)}}).run(
+        "--dev-only"
+    )
+    assert "theirs has no dev scores" in finished.text and len(finished.results["results"]) == 1

@@ -51,6 +51,12 @@ def test_a_missing_repeated_or_nan_score_names_the_utterance(tmp_path, last, sai
     assert said in scored(tmp_path, f"id,en,de\na,1,0\nb,0,1\nc,1,0\n{last}", KEY, status=2)
 
 
+def test_a_column_of_durations_is_no_language_and_one_of_na_is_missing(tmp_path):
+    rows = "a,1,0,{0}\nb,0,1,{0}\nc,1,0,{0}\nd,0,1,{0}\n"
+    assert scored(tmp_path, "id,en,de,duration\n" + rows.format(9), KEY)[0]["eer"] == 0
+    assert "'a', fr" in scored(tmp_path, "id,en,de,fr\n" + rows.format("NA"), KEY, status=2)
+
+
 def test_a_language_with_no_scores_is_named(tmp_path):
     assert "'fr'" in scored(tmp_path, "id,en,de\na,1,0\nb,0,1\n", "a en\nb fr\n", status=2)
 

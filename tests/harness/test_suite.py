@@ -141,3 +141,21 @@ def test_all_bad_rows_and_files_are_named_together(project):
         "de-1-1",
     ):
         assert part in message, message
+
+
+def test_the_stand_in_never_hides_a_misspelt_root_or_a_reader_that_needs_none():
+    assert "Did you mean 'root'" in cli("run", "ogi", "--set", "corpus.rot=x", status=2).output
+    suite = load_suite("ogi", settings=["corpus={use: synthetic, calls: [2, 1, 1]}"])
+    assert suite.corpus.options == {"calls": (2, 1, 1)} and suite.replaces is None
+
+
+def test_null_removes_a_condition():
+    assert list(load_suite("ogi", settings=["conditions.3s=null"]).settings.conditions) == ["1-50s"]
+
+
+def test_set_reaches_a_system_whose_name_has_a_dot(project):
+    suite = load_suite(
+        project.write(systems={"lm-0.5": LM}).suite,
+        settings=["systems.lm-0.5.representation.order=3"],
+    )
+    assert suite.systems["lm-0.5"].representations[0].options == {"order": 3}
