@@ -8,7 +8,6 @@ import numpy as np
 
 from harness import metrics
 from harness.errors import InputError
-from harness.intervals import compare
 from harness.results import Difference, Row, Trials
 from harness.score_files import read_key, read_scores
 
@@ -16,6 +15,8 @@ from harness.score_files import read_key, read_scores
 def evaluate(
     trials: Trials, languages: Sequence[str], synthetic: bool
 ) -> tuple[list[Row], list[Difference]]:
+    from harness.intervals import compare  # it loads numba, which a repeated run can do without
+
     rows: dict[str, list[Row]] = {system: [] for system in trials.scores}
     differences = []
     for condition, inside in trials.conditions.items():
@@ -26,7 +27,9 @@ def evaluate(
         truth = trials.truth[inside]
         scores = {system: matrix[inside] for system, matrix in trials.scores.items()}
         comparison = compare(scores, truth, np.array(trials.groups)[inside])
-        differences += [Difference(condition, **asdict(pair)) for pair in comparison.pairs]
+        differences += [
+            Difference(**asdict(pair), condition=condition) for pair in comparison.pairs
+        ]
         for system, matrix in scores.items():
             low, high = comparison.intervals[system]
             row = Row(

@@ -9,26 +9,10 @@ from scipy.special import betaincinv, ndtri, stdtr, stdtrit
 
 from harness.bootstrap import Resampling, resample, resampled_eers
 from harness.metrics import eer, trials
+from harness.results import Pair
 
 ALPHA = 0.05
 CHANCE = 0.5
-
-
-@dataclass(frozen=True)
-class Pair:
-    better: str
-    worse: str
-    difference: float
-    """The worse EER minus the better."""
-    difference_low: float
-    difference_high: float
-    reduction: float | None
-    """`difference` over the worse EER; None where that is 0."""
-    reduction_low: float | None
-    """Both limits are also None where the data are too few to bound the ratio."""
-    reduction_high: float | None
-    p_value: float
-    p_holm: float
 
 
 @dataclass(frozen=True)

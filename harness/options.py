@@ -4,6 +4,7 @@ import inspect
 import sys
 from functools import cache
 from pathlib import Path
+from types import GenericAlias
 from typing import Any
 
 from harness.document import Document, Keys
@@ -48,7 +49,9 @@ def checked(parameter: inspect.Parameter, value: Any, keys: Keys, document: Docu
     )
     try:
         # Inside a tuple, since pydantic takes no config for a bare dataclass or model.
-        (value,) = pydantic.TypeAdapter(tuple[annotation], config=config).validate_python([value])
+        wrapped: Any = GenericAlias(tuple, annotation)
+        adapter: Any = pydantic.TypeAdapter(wrapped, config=config)
+        (value,) = adapter.validate_python([value])
     except pydantic.ValidationError as error:
         raise document.error(keys, f"{error.errors()[0]['msg']}, not {value!r}") from None
     return _with_absolute_paths(value, keys, document)

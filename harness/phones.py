@@ -83,7 +83,7 @@ class Phones:
 
     @property
     def symbols(self) -> list[str]:
-        return [self.inventory.symbols[index] for index in self.ids]
+        return [self.inventory.symbols[index] for index in self.ids.tolist()]
 
     def speech(self) -> "Phones":
         """The same sequence less its pauses and noises."""

@@ -108,20 +108,27 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Difference:
-    """Two systems in a condition. The p-values of one condition are corrected together."""
-
-    condition: str
+class Pair:
     better: str
     worse: str
     difference: float
+    """The worse EER minus the better."""
     difference_low: float
     difference_high: float
     reduction: float | None
+    """`difference` over the worse EER; None where that is 0."""
     reduction_low: float | None
+    """Both limits are also None where the data are too few to bound the ratio."""
     reduction_high: float | None
     p_value: float
     p_holm: float
+
+
+@dataclass(frozen=True)
+class Difference(Pair):
+    """Two systems in a condition. The p-values of one condition are corrected together."""
+
+    condition: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,8 +12,9 @@ from harness.calibration import Calibration, calibrate
 from harness.corpus import Utterance
 from harness.evaluation import evaluate, resampled
 from harness.exhibits import ReportTable
+from harness.fingerprint import code_digest, digest
 from harness.protocol import Protocol, plan
-from harness.results import Results, Run, Trials
+from harness.results import Difference, Results, Row, Run, Trials
 from harness.score_files import read_scores
 from harness.suite import Fusion, ScoreFile, Suite
 from harness.system_records import describe_system, saved_model
@@ -70,7 +71,7 @@ def run_suite(suite: Suite, cache: Cache, dev_only: bool = False, limit: int | N
 
     trials = {split: _trials(split, suite, protocol, calibrated, fitted) for split in splits}
     scored = trials[splits[-1]]
-    rows, differences = evaluate(scored, protocol.languages, protocol.corpus.synthetic)
+    rows, differences = _evaluate(scored, protocol, cache)
     results = Results(
         name=suite.name,
         corpus=replace(protocol.corpus, notes=protocol.corpus.notes + notes),
@@ -119,7 +120,7 @@ def dry_run(suite: Suite, cache: Cache, dev_only: bool, limit: int | None) -> Re
         cells = dict(zip(steps, ["cached"] * cached + ["would run"] * len(steps), strict=False))
         untuned = {} if any(stage.grid for stage in pipeline.stages) else {"tune": "–"}
         rows.append([name, *(cells | untuned).values()])
-    caption = "Calibration, the metrics and the report are made afresh in every run."
+    caption = "Calibration and the report are made afresh in every run."
     return ReportTable("Dry run", ["System", *steps], rows, caption)
 
 
@@ -198,6 +199,20 @@ def _trials(
             if folds[0].decoded.phones
         },
     )
+
+
+def _evaluate(
+    trials: Trials, protocol: Protocol, cache: Cache
+) -> tuple[list[Row], list[Difference]]:
+    about = protocol.languages, protocol.corpus.synthetic
+    given = [
+        list(trials.scores.items()),
+        list(trials.conditions.items()),
+        trials.truth,
+        trials.groups,
+    ]
+    key = f"metrics/{digest(code_digest('harness.evaluation'), given, about)}"
+    return cache.memo(key, lambda: evaluate(trials, *about))
 
 
 def _versions(suite: Suite) -> dict[str, str]:

@@ -35,7 +35,7 @@ class Stage:
     def name(self) -> str:
         return self.offer.name
 
-    @property
+    @cached_property
     def takes(self) -> str | None:
         return getattr(self.offer.cls, "takes", "audio" if self.offer.kind == "front_end" else None)
 

@@ -1,5 +1,7 @@
 """The `harness` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -26,6 +28,9 @@ class _Commands(click.Group):
 @click.version_option(package_name="lid-harness")
 def main() -> None:
     """Compare spoken-language-recognition methods on the same splits."""
+    # A corpus is many small objects and no cycles, so Python's usual collections only cost time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 for command in (init.init, experiments.run, experiments.corpus, experiments.sweep, scores.score):

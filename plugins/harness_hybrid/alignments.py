@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 import harness
-from harness_corpora.commonvoice import CommonVoice
 from harness_upr import targets
-from harness_upr.emissions import emissions
 from harness_upr.features import mfcc
 from harness_upr.front_end import SHIPPED
 from harness_upr.model import RATE, STATES, PhoneModels
@@ -25,14 +22,10 @@ class Alignments:
     speakers: tuple[str, ...]
 
 
-def align(training: Path, exclude: Sequence[Path]) -> Alignments:
-    """A Common Voice folder, less the speakers of the `exclude` folders."""
-    others = [CommonVoice(root, single_words=True).read() for root in exclude]
-    excluded = {u.speaker for corpus in others for u in corpus.utterances}
-    kept = [u for u in CommonVoice(training).read().utterances if u.speaker not in excluded]
-    transcripts, _ = targets.from_text(kept, {})
+def align(utterances: Sequence[harness.Utterance]) -> Alignments:
+    transcripts, _ = targets.from_text(utterances, {})
     if not transcripts:
-        raise harness.InputError(f"{training}: no clip is left that has text eSpeak NG can read")
+        raise harness.InputError("no clip is left that has text eSpeak NG can read")
     heard = {harness.speaker_hash(t.utterance.speaker or "") for t in transcripts}
     shipped = PhoneModels.read(SHIPPED)
     inventory, made = targets.make_targets(transcripts, len(shipped.inventory))
@@ -44,7 +37,7 @@ def align(training: Path, exclude: Sequence[Path]) -> Alignments:
     for target in made:
         samples = harness.read_audio(target.audio, RATE)
         if target.phones is not None and len(features := mfcc(samples)):
-            emitted = emissions(models.gaussians, features)
+            emitted = models.mixtures.emissions(features)
             segments = force_align(emitted, *models.transitions, target.phones, target.phones == 0)
             clips += [(samples, state_classes(segments))] if len(segments) else []
     return Alignments(inventory, clips, tuple(sorted(heard)))

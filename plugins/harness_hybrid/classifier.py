@@ -1,10 +1,8 @@
 """A network that names each frame's phone state: its file, and decoding with it."""
 
 import json
-import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -12,14 +10,17 @@ import numpy as np
 import harness
 from harness_hybrid.network import Layers, activations
 from harness_upr.model import FRAME_SECONDS, STATES
+from harness_upr.model_file import ModelFile
 
 STAY, ENTRY = 0.6, -1.0
 """Every state's self-loop probability, and the log-probability of entering a phone."""
 
 
 @dataclass(frozen=True, eq=False)
-class StateClassifier:
+class StateClassifier(ModelFile):
     """Class `STATES × p + s` is state s of phone p. Phone 0 is the pause."""
+
+    noun = "phone classifier"
 
     inventory: harness.Inventory
     layers: Layers
@@ -73,15 +74,3 @@ class StateClassifier:
         if not layers or layers[-1].shape[1] != STATES * len(inventory):
             raise ValueError("its outputs are not its phones' states")
         return cls(inventory, layers, priors, mean, axes, about["inputs"], tuple(about["speakers"]))
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        try:
-            with np.load(path, allow_pickle=False) as file:
-                return cls.from_arrays(dict(file))
-        except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
-            raise harness.InputError(f"{path}: not a saved phone classifier: {error}") from None
-
-    def write(self, path: Path) -> None:
-        with path.open("wb") as file:
-            np.savez_compressed(file, **self.arrays())

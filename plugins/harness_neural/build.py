@@ -1,27 +1,27 @@
 """Train a linear phone classifier on Whisper's encoder, and save it: `python -m harness_neural.build`."""
 
 from functools import partial
-from pathlib import Path
 
 import click
 
+import harness
 from harness_hybrid.alignments import align
-from harness_hybrid.build import builder
 from harness_hybrid.classifier import StateClassifier
 from harness_hybrid.training import train_classifier
 from harness_neural.whisper import STEPS_A_FRAME, load_whisper
 from harness_neural.whisper_front_ends import WhisperPhones
+from harness_upr.build import builder
 
 PASSES = 6
 
 
 @click.option("--model", default=WhisperPhones.model, help="A Hugging Face name, or a folder.")
 @builder
-def main(training: Path, exclude: tuple[Path, ...], model: str) -> StateClassifier:
+def main(clips: list[harness.Utterance], model: str) -> StateClassifier:
     """Train on the Common Voice folder TRAINING and write OUT, for the option `classifier`."""
     whisper = load_whisper(model)
     extract = partial(whisper.frames, rate=WhisperPhones.sample_rate)
-    data = align(training, exclude)
+    data = align(clips)
     return train_classifier(
         data, extract, whisper.name, hidden=(), epochs=1, repeat=STEPS_A_FRAME, passes=PASSES
     )

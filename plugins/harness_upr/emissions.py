@@ -53,10 +53,6 @@ class Mixtures:
         return emitted.reshape(count, *self._shape)
 
 
-def emissions(gaussians: np.ndarray, features: np.ndarray) -> np.ndarray:
-    return Mixtures(gaussians).emissions(features)
-
-
 @intrinsic
 def _float_from_bits(context: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

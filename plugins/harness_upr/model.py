@@ -1,15 +1,14 @@
 """Phone HMMs: three left-to-right states, each a mixture of diagonal Gaussians (Shih §4)."""
 
 import json
-import zipfile
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 import harness
+from harness_upr.model_file import ModelFile
 
 if TYPE_CHECKING:
     from harness_upr.emissions import Mixtures
@@ -22,7 +21,9 @@ IMPOSSIBLE = -1e30
 
 
 @dataclass(frozen=True, eq=False)
-class PhoneModels:
+class PhoneModels(ModelFile):
+    noun = "recognizer"
+
     inventory: harness.Inventory
     weights: np.ndarray
     """(phones, states, mixtures); 0 where a rare phone has fewer Gaussians."""
@@ -75,14 +76,6 @@ class PhoneModels:
         if not (len(inventory), STATES) == stay.shape == weights.shape[:2] == means.shape[:2]:
             raise ValueError("its tables differ in size")
         return cls(inventory, weights, means, variances, stay, tuple(about["speakers"]))
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        try:
-            with np.load(path, allow_pickle=False) as file:
-                return cls.from_arrays(dict(file))
-        except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
-            raise harness.InputError(f"{path}: not a saved recognizer: {error}") from None
 
 
 def expand(features: np.ndarray) -> np.ndarray:

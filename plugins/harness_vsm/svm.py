@@ -10,6 +10,8 @@ import harness
 from harness_vsm.one_against_rest import parts, solve
 
 SIGMOID_FOLDS = 3
+ENOUGH_FOR_A_SIGMOID = 80
+"""Held-out utterances of each language. Once there are this many, the other folds are spared."""
 VALUES_A_BLOCK = 20_000_000
 
 
@@ -67,14 +69,17 @@ class SigmoidSvms(harness.Saveable):
         coefficients, intercepts = solve(kernel, truth, self.C)
         # An SVM is too sure of its own training set, so the sigmoid sees held-out speakers.
         outputs = kernel @ coefficients + intercepts
+        used = np.zeros(len(truth), bool)
         for fold in range(SIGMOID_FOLDS):
             held = speakers % SIGMOID_FOLDS == fold
             if held.any() and len(np.unique(truth[~held])) == len(self.classes_):
                 weights, biases = solve(kernel[np.ix_(~held, ~held)], truth[~held], self.C)
                 outputs[held] = kernel[np.ix_(held, ~held)] @ weights + biases
-        slopes, offsets = np.array(
-            [_platt(column, truth == k) for k, column in enumerate(outputs.T)]
-        ).T
+            used |= held
+            if np.bincount(truth[used], minlength=len(self.classes_)).min() >= ENOUGH_FOR_A_SIGMOID:
+                break
+        sigmoids = [_platt(column[used], truth[used] == k) for k, column in enumerate(outputs.T)]
+        slopes, offsets = np.array(sigmoids).T
         return coefficients * slopes, intercepts * slopes + offsets
 
 
