@@ -9,7 +9,7 @@ import numpy as np
 
 import harness
 from harness_hybrid.network import Layers, activations
-from harness_upr.model import FRAME_SECONDS, STATES
+from harness_upr.model import STATES
 from harness_upr.model_file import ModelFile
 
 STAY, ENTRY = 0.6, -1.0
@@ -35,21 +35,13 @@ class StateClassifier(ModelFile):
 
     def recognise(self, parts: Iterable[np.ndarray], repeat: int = 1) -> harness.Phones:
         """Decode each part of a recording in turn. An input frame lasts `repeat` × 10 ms."""
-        from harness_upr.search import phone_loop, rescore
+        from harness_upr.decoder import as_phones, search
 
         size = len(self.inventory)
         stay, move = (np.full((STATES, size), np.log(p), np.float32) for p in (STAY, 1 - STAY))
-        segments, scores, offset = [], [], 0
-        for inputs in parts:
-            ratios = activations(self.layers, inputs)[-1] - self.log_priors
-            emitted = ratios.reshape(-1, size, STATES).transpose(0, 2, 1).repeat(repeat, axis=0)
-            found = phone_loop(emitted, stay, move, ENTRY)
-            scores.append(rescore(emitted, stay, move, found))
-            segments.append(found + np.array([0, offset, offset], np.int32))
-            offset += len(emitted)
-        joined = np.concatenate(segments)
-        times = (joined[:, 1:] * FRAME_SECONDS).astype(np.float32)
-        return harness.Phones(self.inventory, joined[:, 0].copy(), times, np.concatenate(scores))
+        ratios = (activations(self.layers, inputs)[-1] - self.log_priors for inputs in parts)
+        emitted = (r.reshape(-1, size, STATES).transpose(0, 2, 1).repeat(repeat, 0) for r in ratios)
+        return as_phones(self.inventory, *search(emitted, stay, move, ENTRY))
 
     def speech_frames(self, inputs: np.ndarray) -> np.ndarray:
         """(frames, axes): the last hidden layer, wherever a pause is the less likely."""

@@ -49,7 +49,9 @@ class Mixtures:
                 rows = self._coefficients[some[0] : some[-1]]
                 np.dot(rows, expanded, out=products[: len(rows)])
                 _sum_exp2(products, some, peaks[state:], sums[state:])
-            _join(peaks, np.log2(sums, out=sums), emitted[start : start + width])
+            peaks += np.log2(sums, out=sums)
+            peaks *= np.float32(1 / BITS_A_NAT)
+            emitted[start : start + width] = peaks[:, : len(frames)].T
         return emitted.reshape(count, *self._shape)
 
 
@@ -97,12 +99,3 @@ def _sum_exp2(products: np.ndarray, edges: np.ndarray, peaks: np.ndarray, sums: 
                 total[t] += (
                     _exp2(a[t] - top) + _exp2(b[t] - top) + _exp2(c[t] - top) + _exp2(d[t] - top)
                 )
-
-
-@njit(cache=True, fastmath=True, nogil=True)
-def _join(peaks: np.ndarray, logs: np.ndarray, emitted: np.ndarray) -> None:
-    """Back to natural logs, and to a row for each frame."""
-    for first in range(0, len(emitted), LANES):
-        for state in range(len(peaks)):
-            for t in range(first, min(first + LANES, len(emitted))):
-                emitted[t, state] = (peaks[state, t] + logs[state, t]) * float32(1 / BITS_A_NAT)
