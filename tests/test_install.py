@@ -37,6 +37,9 @@ def install(folder, requirement):
 def test_the_wheel_runs_ogi_and_the_tutorials_package(tmp_path):
     subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, REPOSITORY], check=True)
     run = install(tmp_path, next(tmp_path.glob("*.whl")))
+    run("harness", "run", "ogi", "--out", "whole")
+    rows = Finished(tmp_path / "empty" / "whole").results["results"]
+    assert len(rows) == 8 and all(0 < row["eer"] < 0.2 for row in rows)
     run("harness", "run", "ogi", *SMALL, "--set=front_end.train=none", "--out", "shipped")
     assert len(Finished(tmp_path / "empty" / "shipped").results["results"]) == 8
     run(
@@ -50,9 +53,9 @@ def test_the_wheel_runs_ogi_and_the_tutorials_package(tmp_path):
         b for b in manual.blocks(REPOSITORY / "docs" / "plugins.md") if b.title == "install"
     )
     for line in tutorial.text.splitlines():
-        run(*line.split(), *SMALL * line.startswith("harness run"))
+        run(*line.split())
     finished = Finished(tmp_path / "empty" / "reports" / "my-method")
-    assert finished.row("my-method", "1-50s")["eer"] < 0.5 and len(finished.results["systems"]) == 5
+    assert finished.row("my-method", "1-50s")["eer"] < 0.3 and len(finished.results["systems"]) == 5
 
 
 def test_an_install_from_git_runs_ogi(tmp_path):
