@@ -46,7 +46,7 @@ class _Attempt:
     point: Pipeline
     tuning: Tuning | None = None
     candidates: list[tuple[Pipeline, Decoded, list[Job]]] = field(default_factory=list)
-    """Each has one front-end and one set of representations, and the back-end's whole grid."""
+    """Each has one front-end and one set of representations, and some of the back-end's grid."""
 
 
 def truth_of(utterances: Sequence[Utterance], languages: list[str]) -> np.ndarray:
@@ -124,10 +124,11 @@ class Scorer:
         if not any(stage.grid for stage in attempt.pipeline.stages):
             return
         used = [u for train, scored in attempt.fold.tuning for u in train + scored]
-        for front_end, *representations in itertools.product(
-            *(stage.points() for stage in earlier)
+        apart = getattr(back_end.offer.cls, "tunes_apart", False)
+        for front_end, *representations, grid in itertools.product(
+            *(stage.points() for stage in earlier), back_end.points() if apart else [back_end]
         ):
-            point = Pipeline(front_end, tuple(representations), back_end)
+            point = Pipeline(front_end, tuple(representations), grid)
             decoded = self._decoder.decode(front_end, self._seed, attempt.fold, used)
             jobs = [
                 self._job(point, decoded, train, [scored]) for train, scored in attempt.fold.tuning

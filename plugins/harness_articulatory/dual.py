@@ -33,8 +33,10 @@ def solve(
         np.matmul(factor, spare.reshape(size, -1), out=table.reshape(size, -1))
         return table
 
-    # No entry of K is negative, so K ⪯ diag(K1), and each trigram can take a step of its own.
-    steps = 1 / times_kernel(np.ones(len(cells)))[cells].astype(float)
+    # No entry of K is negative, so K ⪯ diag(Kw / w) for any w > 0, and each trigram can take a step
+    # of its own. With the bounds as w, those with the furthest to go take the longest.
+    costs = np.abs(bounds)
+    steps = costs / times_kernel(costs)[cells]
     labels, low, high = np.sign(bounds), np.minimum(bounds, 0), np.maximum(bounds, 0)
     beta, ahead = np.zeros((2, len(cells)))
     momentum, bias = 1.0, 0.0
@@ -46,7 +48,7 @@ def solve(
             )
         outputs = times_kernel(beta)[cells]
         norm = beta @ outputs
-        primal = norm / 2 + np.abs(bounds) @ np.maximum(1 - labels * (outputs + bias), 0)
+        primal = norm / 2 + costs @ np.maximum(1 - labels * (outputs + bias), 0)
         if primal - (labels @ beta - norm / 2) <= tolerance * primal:
             break
     return table + np.float32(bias)

@@ -18,6 +18,7 @@ class TrigramSvms(harness.Saveable):
     """An utterance scores the mean of the SVM's output over its trigrams; with none, a tie."""
 
     takes: ClassVar[str] = "trigrams"
+    tunes_apart: ClassVar[bool] = True
 
     C: Annotated[float, Gt(0)] = 1.0
     gamma: Annotated[float, Gt(0)] = 0.1
