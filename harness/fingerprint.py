@@ -63,6 +63,17 @@ def code_digest(module: str) -> str:
     Its own package, and any module that is not an installed library, count by their source and
     data files. Libraries count by their versions.
     """
+    files, libraries = _imported(module)
+    return digest(files, libraries, sys.version_info[:2])
+
+
+def library_versions(module: str) -> dict[str, str]:
+    """The installed distributions that a loaded module's code imports."""
+    return _imported(module)[1]
+
+
+@cache
+def _imported(module: str) -> tuple[list[str], dict[str, str]]:
     home = module.partition(".")[0]
     files: dict[Path, str] = {}
     libraries: set[str] = set()
@@ -81,8 +92,8 @@ def code_digest(module: str) -> str:
         waiting += imports
         if name != top or path.name == "__init__.py":
             files |= _data_files(path.parent)
-    versions = sorted(version for top in libraries for version in _versions(top))
-    return digest(sorted(files.values()), versions, sys.version_info[:2])
+    names = sorted({name for top in libraries for name in _distributions().get(top, [])})
+    return sorted(files.values()), {name: _version(name) for name in names}
 
 
 @cache
@@ -134,8 +145,4 @@ def _data_files(folder: Path) -> dict[Path, str]:
 
 
 _distributions = cache(metadata.packages_distributions)
-
-
-@cache
-def _versions(top: str) -> list[str]:
-    return [f"{name} {metadata.version(name)}" for name in _distributions().get(top, [])]
+_version = cache(metadata.version)

@@ -12,7 +12,7 @@ from harness.calibration import Calibration, calibrate
 from harness.corpus import Utterance
 from harness.evaluation import evaluate, resampled
 from harness.exhibits import ReportTable
-from harness.fingerprint import code_digest, digest
+from harness.fingerprint import code_digest, digest, library_versions
 from harness.protocol import Protocol, plan
 from harness.results import Difference, Results, Row, Run, Trials
 from harness.score_files import read_scores
@@ -20,18 +20,6 @@ from harness.suite import Fusion, ScoreFile, Suite
 from harness.system_records import describe_system, saved_model
 from harness.systems import FoldScores, Scorer, lengths_of, truth_of
 from harness.timing import Timings
-
-LIBRARIES = (
-    "lid-harness",
-    "numpy",
-    "scipy",
-    "scikit-learn",
-    "numba",
-    "hmmlearn",
-    "av",
-    "soundfile",
-    "soxr",
-)
 
 Scores = dict[str, list[np.ndarray]]
 """For `dev` and for `test`, a matrix per fold."""
@@ -217,8 +205,10 @@ def _evaluate(
 
 def _versions(suite: Suite) -> dict[str, str]:
     stages = [suite.corpus, *(s for system in suite.pipelines.values() for s in system.stages)]
+    libraries = {pair for module in suite.modules for pair in library_versions(module).items()}
     return {
         "python": platform.python_version(),
-        **{library: metadata.version(library) for library in LIBRARIES},
+        "lid-harness": metadata.version("lid-harness"),
+        **dict(sorted(libraries)),
         **{f"{s.offer.kind} {s.name}": f"{s.offer.origin}, code {s.code[:12]}" for s in stages},
     }

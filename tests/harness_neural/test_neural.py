@@ -20,7 +20,7 @@ from harness_neural import (
 from harness_neural.ctc import best_path
 from voice_folders import first_clips
 
-REASON = 'needs the extra: pip install ".[neural]"'
+REASON = 'needs the extra: pip install -e ".[neural]"'
 torch = pytest.importorskip("torch", reason=REASON)
 transformers = pytest.importorskip("transformers", reason=REASON)
 TINY, WAV2VEC = "openai/whisper-tiny", "facebook/wav2vec2-base-960h"
@@ -186,3 +186,5 @@ def test_the_neural_suite_runs_on_real_speech(tmp_path, shared):
     finished = Finished(tmp_path / "out")
     for system in ("whisper-zero-shot", "whisper-embedding", "whisper-weighted", "best"):
         assert finished.row(system)["eer"] < 0.2
+    assert finished.results["versions"]["transformers"] == transformers.__version__
+    assert finished.results["versions"]["torch"] == torch.__version__
