@@ -75,7 +75,7 @@ def connect(
         from distributed import Client
     except ImportError:
         raise InputError(
-            '--scheduler needs Dask: pip install ".[dask]" in the project\'s folder'
+            '--scheduler needs Dask: pip install -e ".[dask]" in the project\'s folder'
         ) from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -134,7 +134,9 @@ def read_stage(
         raise document.error(keys, str(error)) from None
     if not all(map(importlib.util.find_spec, getattr(offer.cls, "requires", ()))):
         extra = getattr(offer.cls, "extra", "")
-        install = f'pip install ".[{extra}]" in the project\'s folder' if extra else "install them"
+        install = (
+            f'pip install -e ".[{extra}]" in the project\'s folder' if extra else "install them"
+        )
         needs = " and ".join(getattr(offer.cls, "requires", ()))
         raise document.error(keys, f"'{name}' needs {needs}: {install}")
     known = parameters(offer.cls)

@@ -1,6 +1,6 @@
 # Systems on Whisper, on the protocol of commonvoice.yaml. All hear the same 8 kHz audio. Use `best`.
 #
-#   pip install ".[neural]"
+#   pip install -e ".[neural]"
 #   harness run suites/neural.yaml --corpus /path/to/folder-of-locales
 name: neural
 corpus: {use: commonvoice}

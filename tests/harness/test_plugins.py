@@ -128,7 +128,7 @@ def test_a_missing_extra_gives_the_install_command(project):
         path.read_text() + "Centroids.requires, Centroids.extra = ('no_such_module',), 'neural'"
     )
     assert (
-        'pip install ".[neural]"'
+        'pip install -e ".[neural]"'
         in project.write(plugins=["mine.py"], systems={"mine": MINE}).refused()
     )
 
