@@ -137,6 +137,8 @@ def fresh_espeak() -> Iterator[Espeak]:
         try:
             library.espeak_Initialize(_SYNCHRONOUS, 5000, b".", _IPA_EVENTS_AND_NO_EXIT)
             library.espeak_ng_SetRandSeed(ctypes.c_long(1))
+            # One of its synthesisers draws noise from the C library, which outlives the reload.
+            ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).srand(1)
             yield Espeak(library)
         finally:
             library.espeak_Terminate()

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import harness
-from harness_synthetic.corpus import LANGUAGES, Synthetic
+from harness_phonetics import espeak
+from harness_synthetic.corpus import _VOICES, LANGUAGES, Synthetic
 
 
 @pytest.fixture(scope="module")
@@ -68,3 +69,12 @@ def test_a_call_does_not_depend_on_what_was_made_before_it(corpus, tmp_path):
     alone = Synthetic(calls=(1, 1, 1), languages=("tamil",)).generate(tmp_path)
     first = {u.id: u.audio.path for u in corpus.utterances}
     assert all(u.audio.path.read_bytes() == first[u.id].read_bytes() for u in alone.utterances)
+
+
+def test_every_voice_says_the_same_each_time():
+    def said(name):
+        with espeak.fresh_espeak() as voice:
+            assert voice.use_voice(f"en-us+{name}")
+            return voice.speak("she sells fish")[0].tobytes()
+
+    assert [name for name in _VOICES.split() if said(name) != said(name)] == []
