@@ -36,7 +36,8 @@ def test_with_no_corpus_ogi_runs_on_the_stand_in_and_marks_everything(tmp_path):
     ]
     assert all(row["synthetic"] for row in rows) and finished.results["corpus"]["synthetic"]
     assert all(finished.row(system, "1-50s")["eer"] < 0.35 for system in SYSTEMS)
-    for path in finished.folder.rglob("[!.]*.*"):  # The hidden file only lists the others.
+    list_of_files = finished.folder / ".harness-files.json"
+    for path in set(finished.folder.rglob("*.*")) - {list_of_files}:
         if path.suffix in (".tsv", ".json", ".yaml", ".html", ".svg"):
             assert "synthetic" in path.read_text().lower(), path
     assert "EER % on synthetic test (SYNTHETIC)" in finished.output
