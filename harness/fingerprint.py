@@ -63,6 +63,8 @@ def code_digest(module: str) -> str:
     Its own package, and any module that is not an installed library, count by their source and
     data files. Libraries count by their versions.
     """
+    if _source(module) is None:
+        raise ModuleNotFoundError(f"No module named '{module}'")
     files, libraries = _imported(module)
     return digest(files, libraries, sys.version_info[:2])
 

@@ -8,9 +8,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 import soundfile
 
 from builders import HARNESS, LM, VSM, Finished, audio_rows, cli, phone_rows, tones
+from harness.fingerprint import code_digest
 
 PLUGIN = """
 import os, pathlib, time
@@ -204,3 +206,8 @@ def test_the_cache_command_shows_its_size_and_clears_only_its_own_files(project)
     assert " kB" in cli("cache", "--cache", project.folder / "cache").output
     cli("cache", "--cache", project.folder / "cache", "--clear")
     assert [path.name for path in (project.folder / "cache").iterdir()] == ["mine.txt"]
+
+
+def test_a_module_that_does_not_exist_has_no_fingerprint():
+    with pytest.raises(ModuleNotFoundError, match=r"harness\.moved"):
+        code_digest("harness.moved")
