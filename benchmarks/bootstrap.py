@@ -9,9 +9,9 @@ import time
 import numpy as np
 from llreval.quick_eval import tarnon_2_eer
 
-from harness.bootstrap import resample, resampled_eers
-from harness.intervals import compare
-from harness.metrics import llrs, target_mask
+from harness.scoring.bootstrap import resample, resampled_eers
+from harness.scoring.intervals import compare
+from harness.scoring.metrics import llrs, target_mask
 
 SYSTEMS, UTTERANCES, LANGUAGES, SPEAKERS, DRAWS = 6, 2000, 10, 200, 1000
 TOLERANCE = 1e-6

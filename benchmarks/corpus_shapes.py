@@ -12,7 +12,7 @@ from whole_runs import stage_times
 from workbench import Timed, Workbench, best_of
 
 import harness
-from harness.sheets import write_table
+from harness.files.sheets import write_table
 
 SOUND_COLUMNS = ["language", "speaker", "split", "path", "start", "end"]
 

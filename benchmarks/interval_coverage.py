@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq
 
-from harness.intervals import ALPHA, compare
-from harness.metrics import eer, trials
+from harness.scoring.intervals import ALPHA, compare
+from harness.scoring.metrics import eer, trials
 
 SEED = 2027
 UTTERANCES = 9

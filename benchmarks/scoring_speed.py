@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 import harness
-from harness.decoding import stacked
-from harness.fitting import fit_stage
-from harness.suite import load_suite
+from harness.config.suite import load_suite
+from harness.experiment.decoding import stacked
+from harness.experiment.fitting import fit_stage
 from harness_corpora.commonvoice import CommonVoice
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from recognizer import hmmlearn_decoding
 from workbench import PAPER_SIZE, Workbench, report
 
-from harness import metrics
-from harness.calibration import calibrate
+from harness.scoring import metrics
+from harness.scoring.calibration import calibrate
 from harness_subspace import Eigenframes, KernelLda
 from harness_vsm import SigmoidSvms, TfidfLsi
 

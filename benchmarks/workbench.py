@@ -15,11 +15,11 @@ import numpy as np
 import psutil
 
 import harness
-from harness.cache import Cache
-from harness.decoding import Decoded, Decoder, load_outputs
-from harness.protocol import Protocol, plan
-from harness.suite import load_suite
-from harness.timing import Timings
+from harness.config.suite import load_suite
+from harness.engine.cache import Cache
+from harness.experiment.decoding import Decoded, Decoder, load_outputs
+from harness.protocol.plan import Protocol, plan
+from harness.runs.timing import Timings
 from harness_upr.model import PhoneModels
 
 PAPER_SIZE = "stand_in.calls=[50,20,20]"

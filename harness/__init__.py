@@ -3,21 +3,21 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from harness.audio import read_audio
-from harness.corpus import Audio, Corpus, Seconds, Split, Utterance, speaker_hash
-from harness.errors import InputError
-from harness.exhibits import ReportPlot, ReportTable
-from harness.hookspecs import hookimpl
-from harness.ngrams import count_ngrams, ngram_codes
-from harness.parallel import Workers, batches, parallel_map, scratch_folder
-from harness.phones import Alphabet, Inventory, Labels, Phones
-from harness.saving import Saveable
-from harness.tables import Row, Table, read_table, read_text
+from harness.data.corpus import Audio, Corpus, Seconds, Split, Utterance, speaker_hash
+from harness.data.errors import InputError
+from harness.data.exhibits import ReportPlot, ReportTable
+from harness.data.ngrams import count_ngrams, ngram_codes
+from harness.data.phones import Alphabet, Inventory, Labels, Phones
+from harness.data.saving import Saveable
+from harness.engine.parallel import Workers, batches, parallel_map, scratch_folder
+from harness.files.audio import read_audio
+from harness.files.tables import Row, Table, read_table, read_text
+from harness.stages.hookspecs import hookimpl
 
 if TYPE_CHECKING:
     from harness.api import load_run, plot_det, results_table, run_experiment
-    from harness.checks import check_stage
-    from harness.results import Run
+    from harness.runs.results import Run
+    from harness.testing.checks import check_stage
 
 __all__ = [
     "Alphabet",
@@ -55,8 +55,8 @@ __all__ = [
 ]
 
 _HEAVY = {
-    "Run": "harness.results",
-    "check_stage": "harness.checks",
+    "Run": "harness.runs.results",
+    "check_stage": "harness.testing.checks",
     **dict.fromkeys(("load_run", "plot_det", "results_table", "run_experiment"), "harness.api"),
 }
 """Imported on first use, so that listing plugins stays quick."""

@@ -12,14 +12,15 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 
-from harness import publishing, run_folder
-from harness.cache import Cache, open_cache
-from harness.comparison import read_runs
-from harness.errors import InputError, suggest
-from harness.parallel import Workers
+from harness.config.suite import Suite, load_suite
+from harness.data.errors import InputError, suggest
+from harness.engine.cache import Cache, open_cache
+from harness.engine.parallel import Workers
+from harness.files import output_folder
 from harness.report import charts, figures, formats
-from harness.results import Run
-from harness.suite import Suite, load_suite
+from harness.runs import run_folder
+from harness.runs.comparison import read_runs
+from harness.runs.results import Run
 
 Where = str | Path
 
@@ -89,13 +90,13 @@ def run_into_folder(
     limit: int | None,
 ) -> Run:
     """What the command and `run_experiment` share. `working` sets up the cache and the workers."""
-    publishing.check_free(out, run_folder.RUN_FILES, overwrite)
+    output_folder.check_free(out, run_folder.RUN_FILES, overwrite)
     with working as cache:
-        from harness.runner import run_suite  # reading a run needs none of its libraries
+        from harness.experiment.runner import run_suite  # reading a run needs none of its libraries
 
         run = run_suite(suite, cache, dev_only, limit)
-    folder = out or publishing.new_folder(run_folder.folder_name(run.results))
-    with publishing.publishing(folder, run_folder.RUN_FILES, overwrite) as partial:
+    folder = out or output_folder.new_folder(run_folder.folder_name(run.results))
+    with output_folder.writing(folder, run_folder.RUN_FILES, overwrite) as partial:
         run_folder.write_run(run, partial)
         formats.write_files(formats.html_files(run), partial)
     return replace(run, folder=folder)

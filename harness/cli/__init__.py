@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from harness.cli import experiments, init, plugins, report, runs, scores
-from harness.errors import InputError, StageFailure
+from harness.data.errors import InputError, StageFailure
 
 
 class _Commands(click.Group):

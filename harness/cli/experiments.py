@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from harness.cache import Cache
-    from harness.results import Results
-    from harness.suite import Suite
+    from harness.config.suite import Suite
+    from harness.engine.cache import Cache
+    from harness.runs.results import Results
 
 _Folder = click.Path(file_okay=False, path_type=Path)
 
@@ -43,15 +43,15 @@ class Request:
     scheduler: str | None
 
     def load(self, more: Sequence[str] = ()) -> "Suite":
-        from harness.suite import load_suite
+        from harness.config.suite import load_suite
 
         return load_suite(self.suite, self.corpus, [*self.settings, *more])
 
     @contextmanager
     def working(self, suite: "Suite", quiet: bool = False) -> Iterator["Cache"]:
-        from harness.cache import open_cache
         from harness.cli.console import complain, progress, say
-        from harness.parallel import Workers
+        from harness.engine.cache import open_cache
+        from harness.engine.parallel import Workers
 
         if suite.replaces and not quiet:
             say(
@@ -138,7 +138,7 @@ def corpus(request: Request, as_json: bool) -> None:
     from rich.console import Console
 
     from harness.cli.console import print_json
-    from harness.protocol import plan
+    from harness.protocol.plan import plan
     from harness.report.terminal import print_corpus
 
     suite = request.load()
@@ -163,20 +163,21 @@ def sweep(
     """Show SYSTEM's dev EER against one of its options, or against `seed`."""
     from rich.console import Console
 
-    from harness import publishing, run_folder
     from harness.cli.console import say
+    from harness.experiment.sweep import run_sweep, variants
+    from harness.files import output_folder
     from harness.report.sweep import sweep_table, write_sweep
     from harness.report.text import print_table
-    from harness.sweep import run_sweep, variants
+    from harness.runs import run_folder
 
     suites = variants(request.load, system, values)
-    publishing.check_free(out, run_folder.SWEEP_FILES, overwrite)
+    output_folder.check_free(out, run_folder.SWEEP_FILES, overwrite)
     with request.working(next(iter(suites.values()))) as cache:
         swept = run_sweep(suites, system, values.partition("=")[0], cache, limit)
     runs = list(swept.runs.values())
     name = f"sweep-{run_folder.folder_name(runs[0])}"
-    folder = out or publishing.new_folder(name)
-    with publishing.publishing(folder, run_folder.SWEEP_FILES, overwrite) as partial:
+    folder = out or output_folder.new_folder(name)
+    with output_folder.writing(folder, run_folder.SWEEP_FILES, overwrite) as partial:
         write_sweep(swept, partial)
     print_table(Console(), sweep_table(swept))
     failed = _report_failures(runs)
@@ -187,8 +188,8 @@ def sweep(
 def _dry_run(request: Request, suite: "Suite", dev_only: bool, limit: int | None) -> None:
     from rich.console import Console
 
+    from harness.experiment.runner import dry_run
     from harness.report.text import print_table
-    from harness.runner import dry_run
 
     with request.working(suite) as cache:
         table = dry_run(suite, cache, dev_only, limit)

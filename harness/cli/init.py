@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from harness.cli.experiments import cache_option
-from harness.errors import InputError, listing
+from harness.data.errors import InputError, listing
 
 
 @click.command()
@@ -37,14 +37,14 @@ def init(
     """Look at the corpus in PATH, and write a commented suite for it."""
     from rich.console import Console
 
-    from harness.cache import open_cache
     from harness.cli.console import progress, say
-    from harness.loading import load_corpus
-    from harness.parallel import Workers
-    from harness.protocol import plan
+    from harness.config.suite import load_suite
+    from harness.engine.cache import open_cache
+    from harness.engine.parallel import Workers
+    from harness.protocol.first_suite import draft, find_reader, survey
+    from harness.protocol.loading import load_corpus
+    from harness.protocol.plan import plan
     from harness.report.terminal import print_corpus
-    from harness.suite import load_suite
-    from harness.survey import draft, find_reader, survey
 
     if out.exists() and not overwrite:
         raise InputError(f"{out} exists. Give another --out, or --overwrite to replace it.")

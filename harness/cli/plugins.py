@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from harness.errors import InputError
+from harness.data.errors import InputError
 
 plugin_option = click.option(
     "--plugin", "files", multiple=True, type=click.Path(path_type=Path), metavar="FILE",
@@ -18,23 +18,23 @@ plugin_option = click.option(
 def plugins(files: tuple[Path, ...]) -> None:
     """List every stage, with its kind, its options and where it comes from."""
     from harness.cli.console import complain, say
-    from harness.options import parameters
-    from harness.registry import HOOKS, Registry
-    from harness.stages import Stage
+    from harness.stages.options import parameters
+    from harness.stages.registry import HOOKS, Registry
+    from harness.stages.stage import Stage
 
     registry = Registry([path.resolve() for path in files])
     for kind in HOOKS:
         say(f"{kind}:", "bold")
-        for offer in sorted(registry.offers, key=lambda offer: offer.name):
-            if offer.kind == kind:
-                stage = Stage(offer, {})
+        for stage_type in sorted(registry.types, key=lambda stage_type: stage_type.name):
+            if stage_type.kind == kind:
+                stage = Stage(stage_type, {})
                 flow = {"takes": stage.takes, "gives": stage.gives}
                 kinds = "".join(f", {verb} {what}" for verb, what in flow.items() if what)
-                say(f"  {offer.name}  ({offer.origin}{kinds})", "cyan")
+                say(f"  {stage_type.name}  ({stage_type.origin}{kinds})", "cyan")
                 defaults = stage.written()
                 options = [
                     f"{key}={defaults[key]}" if key in defaults else key
-                    for key in parameters(offer.cls)
+                    for key in parameters(stage_type.cls)
                 ]
                 click.echo(
                     click.wrap_text(", ".join(options) or "no options", 78, " " * 6, " " * 6)
@@ -50,12 +50,14 @@ def new_plugin(name: str) -> None:
     import jinja2
 
     from harness.cli.console import say
-    from harness.registry import Registry
+    from harness.stages.registry import Registry
 
     if not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name):
         raise InputError(f"{name}: use lower-case letters, digits and hyphens, as in my-method")
     module = "harness_" + name.removeprefix("harness").strip("-_").replace("-", "_")
-    if any(name == offer.name or module == offer.module for offer in Registry().offers):
+    if any(
+        name == stage_type.name or module == stage_type.module for stage_type in Registry().types
+    ):
         raise InputError(f"{name}: an installed plugin has that name")
     if Path(name).exists():
         raise InputError(f"{name}: it already exists")
@@ -81,9 +83,9 @@ def new_plugin(name: str) -> None:
 @plugin_option
 def check(stage: str, files: tuple[Path, ...]) -> None:
     """Test that STAGE, a name or '{use: name, option: value}', keeps the contract."""
-    from harness.checks import run_checks
     from harness.cli.console import say
-    from harness.document import parse
+    from harness.files.document import parse
+    from harness.testing.checks import run_checks
 
     causes = run_checks(parse(stage, "STAGE", Path()).data, files)
     for name, cause in causes.items():

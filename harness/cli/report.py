@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from harness.errors import InputError
+from harness.data.errors import InputError
 
 
 @click.command()
@@ -27,12 +27,13 @@ def report(runs: tuple[Path, ...], out: Path | None, overwrite: bool, kind: str)
     """Rebuild or export the report of a RUN folder. Several are compared on their common trials."""
     from rich.console import Console
 
-    from harness import publishing, run_folder
     from harness.cli.console import complain, say
-    from harness.comparison import read_runs
+    from harness.files import output_folder
     from harness.report.formats import FORMATS, write_files
     from harness.report.terminal import print_results
     from harness.report.text import print_list
+    from harness.runs import run_folder
+    from harness.runs.comparison import read_runs
 
     if (
         out
@@ -43,7 +44,7 @@ def report(runs: tuple[Path, ...], out: Path | None, overwrite: bool, kind: str)
     run = read_runs(runs)
     files = FORMATS[kind](run)
     name = "comparison" if run.compared else f"{run_folder.folder_name(run.results)}-{kind}"
-    folder = out or publishing.new_folder(name)
+    folder = out or output_folder.new_folder(name)
     write_files(files, folder, overwrite)
     main = next(iter(files))
     if kind == "html":

@@ -22,10 +22,10 @@ def identify(
     run: Path, sounds: tuple[Path, ...], system: str | None, files: tuple[Path, ...], as_json: bool
 ) -> None:
     """Name the language of each sound FILE, with a system saved in the folder RUN."""
-    from harness import models
     from harness.cli.console import complain, print_json, say
+    from harness.experiment.identify import identify_files
 
-    found = models.identify(run, sounds, system, files)
+    found = identify_files(run, sounds, system, files)
     if as_json:
         print_json(found)
         return
@@ -50,8 +50,8 @@ def identify(
 def export(run: Path, out: Path, kind: str, system: str | None) -> None:
     """Write RUN's decoded dev and test phones to OUT: a new CTM file, or a new folder of TextGrids."""
     from harness.cli.console import say
-    from harness.export import timed_phones, write_ctm, write_textgrids
-    from harness.run_folder import read_run
+    from harness.runs.export import timed_phones, write_ctm, write_textgrids
+    from harness.runs.run_folder import read_run
 
     phones = timed_phones(read_run(run), system)
     (write_ctm if kind == "ctm" else write_textgrids)(phones, out)
@@ -65,8 +65,8 @@ def cache(cache: Path | None, clear: bool) -> None:
     """Show where the cache is, and its size."""
     from rich.filesize import decimal
 
-    from harness.cache import open_cache
     from harness.cli.console import say
+    from harness.engine.cache import open_cache
 
     opened = open_cache(cache)
     size = decimal(opened.size())

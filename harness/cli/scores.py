@@ -19,8 +19,8 @@ def score(scores: Path, key: Path, as_json: bool) -> None:
     from rich.console import Console
 
     from harness.cli.console import complain, print_json
-    from harness.evaluation import evaluate, outside_trials, resampled
     from harness.report import tables, text, wording
+    from harness.runs.evaluation import evaluate, outside_trials, resampled
 
     trials, languages, unlisted = outside_trials(scores, key)
     synthetic = all(id.startswith("synthetic-") for id in trials.ids)

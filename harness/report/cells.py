@@ -2,7 +2,7 @@
 
 import re
 
-from harness.exhibits import ReportTable
+from harness.data.exhibits import ReportTable
 
 BEST = " *"
 """Follows the best figure of a column."""

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from scipy.special import ndtri
 
-from harness import metrics
-from harness.exhibits import ReportPlot
+from harness.data.exhibits import ReportPlot
 from harness.report.wording import marked, percent
-from harness.results import Results, Run, SystemInfo
+from harness.runs.results import Results, Run, SystemInfo
+from harness.scoring import metrics
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers, less the yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

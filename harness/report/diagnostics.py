@@ -5,12 +5,12 @@ from collections import defaultdict
 import numpy as np
 from scipy.special import softmax
 
-from harness import metrics
-from harness.exhibits import ReportTable
+from harness.data.exhibits import ReportTable
 from harness.report.charts import Chart, Series, linear_axis, named_axis, system_indices
 from harness.report.paths import values_without_paths
 from harness.report.wording import marked, percent
-from harness.results import Results, Run, SystemInfo
+from harness.runs.results import Results, Run, SystemInfo
+from harness.scoring import metrics
 
 LEAST_IN_A_BIN = 20
 WORST = 10

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from harness.report.charts import Chart, look
-from harness.results import Difference, Row
+from harness.runs.results import Difference, ResultRow
 
 _SHAPES = {
     "o": "m-{r} 0a{r} {r} 0 1 0 {d} 0a{r} {r} 0 1 0-{d} 0z",
@@ -50,7 +50,7 @@ def dashes(index: int, width: float) -> str:
     return " ".join(f"{length * width:g}" for length in look(index).dashes) or "none"
 
 
-def confusion_shades(row: Row) -> np.ndarray:
+def confusion_shades(row: ResultRow) -> np.ndarray:
     """(languages, languages) from 0 to SHADES. The square root keeps rare confusions visible."""
     counts = np.array(row.confusion)
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1e-9)
@@ -65,7 +65,7 @@ def shade_paths(shades: np.ndarray) -> dict[int, str]:
     }
 
 
-def language_shades(rows: list[Row]) -> list[list[int]]:
+def language_shades(rows: list[ResultRow]) -> list[list[int]]:
     """(languages, 1 + systems), for the cells after each language's name. Darker is worse."""
     rates = np.array([[(m and m.eer) or 0 for m in row.languages.values()] for row in rows]).T
     shades = np.rint(6 * rates / (rates.max() or 1)).astype(int)

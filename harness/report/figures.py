@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from harness.publishing import file_name
+from harness.files.output_folder import file_name
 from harness.report.charts import Chart, look
 from harness.report.paths import without_paths
 

@@ -9,15 +9,15 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from harness.errors import InputError
-from harness.exhibits import ReportTable
+from harness.data.errors import InputError
+from harness.data.exhibits import ReportTable
+from harness.files.sheets import as_text
 from harness.report import tables, wording
 from harness.report.cells import numeric_columns
 from harness.report.html import html_files
 from harness.report.latex import latex_files
 from harness.report.paths import values_without_paths, without_paths
-from harness.results import Difference, Results, Run
-from harness.sheets import as_text
+from harness.runs.results import Difference, Results, Run
 
 RESULT_COLUMNS = (
     *("system", "condition", "utterances", "eer", "eer_low", "eer_high"),

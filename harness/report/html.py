@@ -6,11 +6,11 @@ from typing import Any
 import jinja2
 import yaml
 
-from harness.exhibits import ReportPlot
+from harness.data.exhibits import ReportPlot
 from harness.report import cells, charts, diagnostics, drawing, tables, wording
 from harness.report.figures import figure_files
 from harness.report.paths import values_without_paths, without_paths
-from harness.results import Run
+from harness.runs.results import Run
 
 
 def html_files(run: Run) -> dict[str, bytes]:

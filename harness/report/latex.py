@@ -3,12 +3,12 @@
 import re
 import unicodedata
 
-from harness.exhibits import ReportPlot
+from harness.data.exhibits import ReportPlot
 from harness.report import charts, diagnostics, tables, wording
 from harness.report.cells import BEST
 from harness.report.figures import figure_files
 from harness.report.paths import without_paths
-from harness.results import Results, Run
+from harness.runs.results import Results, Run
 
 CONDITIONS_ACROSS = 3
 _SPECIAL = {

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from harness.exhibits import ReportTable
+from harness.data.exhibits import ReportTable
+from harness.experiment.sweep import Sweep
+from harness.files.sheets import write_table
 from harness.report import figures, tables, wording
-from harness.sheets import write_table
-from harness.sweep import Sweep
 
 
 def _title(sweep: Sweep) -> str:

@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from harness.exhibits import ReportTable
+from harness.data.exhibits import ReportTable
 from harness.report.cells import BEST
 from harness.report.paths import values_without_paths
 from harness.report.wording import EER_DEFINITION, counted, interval, marked, p_value, percent, some
-from harness.results import Audit, CorpusInfo, Results, Row, SystemInfo
+from harness.runs.results import Audit, CorpusInfo, ResultRow, Results, SystemInfo
 
 
-def eer_cell(row: Row) -> str:
+def eer_cell(row: ResultRow) -> str:
     if row.eer is None:
         return "no utterances"
     return f"{percent(row.eer)} [{percent(row.eer_low)}, {percent(row.eer_high)}]"
@@ -34,7 +34,7 @@ def eer_table(results: Results, best: str = "* is the lowest.") -> ReportTable:
     )
 
 
-def metrics_table(rows: list[Row], title: str) -> ReportTable:
+def metrics_table(rows: list[ResultRow], title: str) -> ReportTable:
     return ReportTable(
         title,
         ["System", "Condition", "EER %", "Cavg %", "min Cavg %", "Cllr", "min Cllr", "Error %"],
@@ -102,7 +102,7 @@ def languages_table(results: Results, condition: str) -> ReportTable:
     )
 
 
-def errors_table(results: Results, row: Row) -> ReportTable:
+def errors_table(results: Results, row: ResultRow) -> ReportTable:
     counts = [
         (name, sum(cells), cells[i])
         for i, (name, cells) in enumerate(zip(row.languages, row.confusion, strict=True))
@@ -211,7 +211,7 @@ def exhibit_table(results: Results, system: SystemInfo, exhibit: ReportTable) ->
     return ReportTable(title, columns, rows, exhibit.caption)
 
 
-def confusion_table(results: Results, row: Row) -> ReportTable:
+def confusion_table(results: Results, row: ResultRow) -> ReportTable:
     return ReportTable(
         marked(f"Confusion: {row.system}, {row.condition}", results),
         ["True language", *row.languages],

@@ -2,10 +2,10 @@
 
 from rich.console import Console
 
-from harness.exhibits import ReportTable
+from harness.data.exhibits import ReportTable
 from harness.report import tables, wording
 from harness.report.text import print_list, print_table, print_wrapped
-from harness.results import Audit, CorpusInfo, Results
+from harness.runs.results import Audit, CorpusInfo, Results
 
 
 def print_corpus(console: Console, corpus: CorpusInfo, audit: Audit) -> None:

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from harness.exhibits import ReportTable
+from harness.data.exhibits import ReportTable
 from harness.report.cells import BEST, numeric_columns
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

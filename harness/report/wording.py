@@ -1,6 +1,6 @@
 """The sentences that every view says of a run."""
 
-from harness.results import Difference, Results, Row, Run
+from harness.runs.results import Difference, ResultRow, Results, Run
 
 SIGNIFICANT = 0.05
 MOST_PAIRS = 6
@@ -76,7 +76,7 @@ def verdicts(results: Results) -> dict[str, list[str]]:
     return found
 
 
-def _headline(best: Row, pairs: list[Difference]) -> str:
+def _headline(best: ResultRow, pairs: list[Difference]) -> str:
     rate = f"{percent(best.eer)}%"
     if equal := [pair.worse for pair in pairs if not pair.difference]:
         return f"{some([best.system, *equal], 4)} share the lowest EER, {rate}."
@@ -100,7 +100,7 @@ def _verdict(pair: Difference) -> str:
     return f"{pair.better} leads {pair.worse} by {size}: not significant, {p}."
 
 
-def row_cautions(rows: list[Row]) -> list[str]:
+def row_cautions(rows: list[ResultRow]) -> list[str]:
     found = []
     for condition, row in {row.condition: row for row in rows}.items():
         absent = [language for language, metrics in row.languages.items() if metrics is None]

@@ -1,7 +1,7 @@
 import pytest
 
 from harness import InputError
-from harness.audio import probe_audio
+from harness.files.audio import probe_audio
 from harness_corpora import CommonVoice
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import InputError, Utterance
-from harness.saving import from_npz, to_npz
+from harness.data.saving import from_npz, to_npz
 from harness_imported import Embeddings, Posteriors
 
 

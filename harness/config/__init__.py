@@ -1,0 +1,1 @@
+"""Suites: their keys, and reading and checking one."""

@@ -1,0 +1,114 @@
+"""The keys of a suite. docs/suites.md explains each."""
+
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+from pydantic import Field
+
+from harness.data.corpus import Seconds, Utterance
+from harness.data.errors import InputError, listing, suggest
+from harness.files.document import Document
+
+Name = Annotated[str, Field(min_length=1, max_length=60, pattern=r"^[^\x00-\x1f]+$")]
+
+
+class _Section(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+
+class Condition(_Section):
+    """A subset of the test utterances. Both bounds are inclusive."""
+
+    min_seconds: Seconds | None = Field(default=None, ge=0)
+    max_seconds: Seconds | None = Field(default=None, gt=0)
+    cut_seconds: Seconds | None = Field(default=None, ge=0.5)
+    """In place of whole utterances, segments of this length cut from them."""
+
+    @pydantic.model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.max_seconds and (self.min_seconds or 0) > self.max_seconds:
+            raise ValueError("min_seconds is above max_seconds")
+        if self.cut_seconds and (self.min_seconds or self.max_seconds):
+            raise ValueError("give either cut_seconds, or min_seconds and max_seconds")
+        return self
+
+    def holds(self, utterance: Utterance) -> bool:
+        if utterance.cut != self.cut_seconds:
+            return False
+        if (seconds := utterance.seconds) is None:
+            return self.min_seconds is None and self.max_seconds is None
+        return (self.min_seconds or 0) <= seconds <= (self.max_seconds or seconds)
+
+
+class Published(_Section):
+    """A relative reduction in EER from a paper, to show beside the measured one."""
+
+    better: str
+    worse: str
+    condition: str
+    reduction: float = Field(le=1)
+    source: str
+
+
+class SystemEntry(_Section):
+    front_end: Any = None
+    representation: Any = None
+    back_end: Any = None
+    fuse: list[str] | None = None
+    scores: str | None = None
+
+
+class Settings(_Section):
+    name: Name | None = None
+    extends: str | None = None
+    plugins: list[str] = []
+    seed: int = Field(0, ge=0, lt=2**32)
+    corpus: Any
+    stand_in: Any = None
+    test_corpus: Any = None
+    languages: list[str] | None = None
+    overlap: Literal["stop", "drop"] = "stop"
+    folds: int | None = Field(default=None, ge=3, le=100)
+    tune_folds: int | None = Field(default=None, ge=2, le=100)
+    cut_at_pauses: Seconds | None = Field(default=None, ge=1)
+    front_end: Any = None
+    conditions: dict[Name, Condition] = Field({"all": Condition()}, min_length=1, max_length=100)
+    systems: dict[Name, SystemEntry | None] = Field(max_length=200)
+    published: list[Published] = []
+
+    @pydantic.field_validator("conditions", mode="before")
+    @classmethod
+    def _null_removes(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            return {name: bounds for name, bounds in given.items() if bounds is not None}
+        return given
+
+
+_SECTIONS: dict[str | int, type[_Section]] = {
+    "conditions": Condition,
+    "systems": SystemEntry,
+    "published": Published,
+}
+
+
+def read_settings(document: Document) -> Settings:
+    try:
+        return Settings.model_validate(document.data)
+    except pydantic.ValidationError as error:
+        found = error.errors()
+    # A misspelt key is also a missing one; say only the first.
+    found = [problem for problem in found if problem["type"] == "extra_forbidden"] or found
+    problems = []
+    for problem in found:
+        keys, cause = problem["loc"], problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            section = _SECTIONS[keys[0]] if len(keys) > 1 else Settings
+            cause = f"unknown key. {suggest(str(keys[-1]), section.model_fields)}"
+        elif problem["type"] == "model_type":
+            cause = f"expected keys and values, not {problem['input']!r}"
+        problems.append(str(document.error(keys, cause)))
+    raise InputError(
+        problems[0] if len(problems) == 1 else listing("The suite is wrong:", problems)
+    )

@@ -1,0 +1,274 @@
+"""Suites: read one, lay the command line's settings over it, and check it before any work."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from harness.config.schema import Settings, SystemEntry, read_settings
+from harness.data.errors import InputError, suggest
+from harness.files.document import Document, Keys, Place, parse
+from harness.files.tables import read_text
+from harness.stages.registry import Registry
+from harness.stages.stage import Stage, read_stage
+
+MOST_POINTS = 2_000
+"""Combinations of tuned values in one system."""
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    front_end: Stage
+    representations: tuple[Stage, ...]
+    back_end: Stage
+
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        return (self.front_end, *self.representations, self.back_end)
+
+
+@dataclass(frozen=True)
+class Fusion:
+    members: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ScoreFile:
+    path: Path
+
+
+System = Pipeline | Fusion | ScoreFile
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    settings: Settings
+    corpus: Stage
+    replaces: str | None
+    """The reader that `corpus` stands in for, if it does."""
+    test_corpus: Stage | None
+    systems: dict[str, System]
+    """A fusion comes after its members."""
+    plugin_files: tuple[Path, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def pipelines(self) -> dict[str, Pipeline]:
+        return {name: s for name, s in self.systems.items() if isinstance(s, Pipeline)}
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        """Those whose code makes its scores."""
+        stages = [
+            self.corpus,
+            *(stage for system in self.pipelines.values() for stage in system.stages),
+        ]
+        return tuple(
+            sorted({"harness.experiment.fitting", *(stage.type.module for stage in stages)})
+        )
+
+    def leaves(self, name: str) -> list[str]:
+        """The system itself, or all that it fuses, through other fusions too."""
+        return [n for n, s in self.only([name]).systems.items() if not isinstance(s, Fusion)]
+
+    def only(self, names: Sequence[str]) -> "Suite":
+        """The named systems and those that they fuse."""
+        for name in names:
+            if name not in self.systems:
+                raise InputError(f"No system is named '{name}'. {suggest(name, self.systems)}")
+        kept = set(names)
+        for name, system in reversed(self.systems.items()):
+            if name in kept and isinstance(system, Fusion):
+                kept |= set(system.members)
+        return replace(self, systems={name: s for name, s in self.systems.items() if name in kept})
+
+    def written(self) -> dict[str, Any]:
+        """A suite that stands alone and runs the same experiment, with every default filled in."""
+        resolved = {
+            "name",
+            "corpus",
+            "stand_in",
+            "test_corpus",
+            "front_end",
+            "systems",
+            "plugins",
+            "extends",
+        }
+        published = [
+            claim.model_dump()
+            for claim in self.settings.published
+            if {claim.better, claim.worse} <= set(self.systems)
+        ]
+        return {
+            "name": self.name,
+            "corpus": self.corpus.written(),
+            "test_corpus": self.test_corpus and self.test_corpus.written(),
+            "plugins": [str(path) for path in self.plugin_files],
+            **self.settings.model_dump(exclude=resolved, exclude_none=True),
+            "published": published,
+            "systems": {name: _written_system(system) for name, system in self.systems.items()},
+        }
+
+
+def _written_system(system: System) -> dict[str, Any]:
+    if isinstance(system, Fusion):
+        return {"fuse": list(system.members)}
+    if isinstance(system, ScoreFile):
+        return {"scores": str(system.path)}
+    return {
+        "front_end": system.front_end.written(),
+        "representation": [stage.written() for stage in system.representations],
+        "back_end": system.back_end.written(),
+    }
+
+
+def load_suite(
+    source: str | Path, corpus: Sequence[str | Path] = (), settings: Sequence[str] = ()
+) -> Suite:
+    """`source` is a file or a shipped suite's name; `settings` are `KEY=VALUE` with dotted keys."""
+    path = _locate(str(source), Path())
+    document = _read_with_bases(path, ())
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not (key and equals):
+            raise InputError(f"--set {setting}: expected KEY=VALUE, as in front_end.mixtures=8")
+        document = document.under(parse(value, "--set", Path(), document.split_key(key.strip())))
+    if corpus:
+        if not all(map(str, corpus)):
+            raise InputError("--corpus: the path is empty")
+        root = [str(path) for path in corpus] if len(corpus) > 1 else str(corpus[0])
+        places: dict[Keys, Place] = {("corpus", "root"): Place("--corpus", Path())}
+        document = document.under(Document({"corpus": {"root": root}}, places))
+    return _check(document, path.stem)
+
+
+def _locate(source: str, folder: Path) -> Path:
+    shipped = {
+        path.stem: path for path in Path(str(resources.files("harness.suites"))).glob("*.yaml")
+    }
+    if (folder / source).is_file():
+        return folder / source
+    if source in shipped:
+        return shipped[source]
+    raise InputError(
+        f"{folder / source}: no such suite file, and no shipped suite has that name."
+        f" {suggest(Path(source).stem, shipped)}"
+    )
+
+
+def _read_with_bases(path: Path, extending: tuple[Path, ...]) -> Document:
+    if path.resolve() in extending:
+        raise InputError(f"{path}: extends itself")
+    document = parse(read_text(path), str(path), path.parent)
+    if not isinstance(document.data, dict):
+        raise InputError(f"{path}: expected a suite, with the keys 'corpus' and 'systems'")
+    if not isinstance(document.data.get("extends"), str):
+        return document
+    base_path = _locate(document.data["extends"], path.parent)
+    base = _read_with_bases(base_path, (*extending, path.resolve()))
+    base.data.pop("name", None)
+    base.places[()] = document.places[()]
+    return base.under(document)
+
+
+def _check(document: Document, default_name: str) -> Suite:
+    settings = read_settings(document)
+    files = tuple(document.path(("plugins",), file) for file in settings.plugins)
+    registry = Registry(files)
+
+    may_lack = "root" if settings.stand_in is not None else None
+    named = corpus = read_stage(
+        "corpus", settings.corpus, ("corpus",), document, registry, may_lack
+    )
+    if named.lacking:
+        corpus = read_stage("corpus", settings.stand_in, ("stand_in",), document, registry)
+
+    test_corpus = None
+    if settings.test_corpus is not None:
+        test_corpus = read_stage(
+            "corpus", settings.test_corpus, ("test_corpus",), document, registry
+        )
+        if settings.folds:
+            raise document.error(("folds",), "a suite with a test_corpus cannot have folds")
+
+    entries = {name: entry for name, entry in settings.systems.items() if entry is not None}
+    if not entries:
+        raise document.error(("systems",), "name at least one system")
+    for section, names in (("systems", entries), ("conditions", settings.conditions)):
+        if len({name.casefold() for name in names}) < len(names):  # they name files
+            raise document.error((section,), "two names differ only in letter case")
+    systems = {
+        name: _read_system(entry, ("systems", name), settings, document, registry)
+        for name, entry in entries.items()
+    }
+    return Suite(
+        name=settings.name or default_name,
+        settings=settings,
+        corpus=corpus,
+        replaces=named.name if named.lacking else None,
+        test_corpus=test_corpus,
+        systems=_members_first(systems, document),
+        plugin_files=files,
+        warnings=tuple(registry.broken),
+    )
+
+
+def _read_system(
+    entry: SystemEntry, keys: Keys, settings: Settings, document: Document, registry: Registry
+) -> System:
+    given = set(entry.model_dump(exclude_none=True))
+    if given == {"fuse"} and entry.fuse:
+        return Fusion(tuple(dict.fromkeys(entry.fuse)))
+    if given == {"scores"} and entry.scores:
+        return ScoreFile(document.path((*keys, "scores"), entry.scores))
+    if "back_end" not in given or given & {"fuse", "scores"}:
+        raise document.error(keys, "give either stages that end in a back_end, or fuse, or scores")
+    if entry.front_end is None and settings.front_end is None:
+        raise document.error(keys, "name a front_end, here or at the top of the suite")
+
+    own = entry.front_end is not None
+    at: Keys = (*keys, "front_end") if own else ("front_end",)
+    front_end = read_stage(
+        "front_end", (entry if own else settings).front_end, at, document, registry
+    )
+    at = (*keys, "representation")
+    if isinstance(entry.representation, list):
+        chain = {(*at, index): stage for index, stage in enumerate(entry.representation)}
+    else:
+        chain = {} if entry.representation is None else {at: entry.representation}
+    pipeline = Pipeline(
+        front_end,
+        tuple(read_stage("representation", chain[at], at, document, registry) for at in chain),
+        read_stage("back_end", entry.back_end, (*keys, "back_end"), document, registry),
+    )
+    for first, second in itertools.pairwise(pipeline.stages):
+        if first.gives and second.takes and first.gives != second.takes:
+            cause = f"'{first.name}' gives {first.gives}, but '{second.name}' takes {second.takes}"
+            raise document.error(keys, cause)
+    if (points := math.prod(stage.size for stage in pipeline.stages)) > MOST_POINTS:
+        raise document.error(keys, f"{points:,} combinations to tune; the limit is {MOST_POINTS:,}")
+    return pipeline
+
+
+def _members_first(systems: dict[str, System], document: Document) -> dict[str, System]:
+    ordered: dict[str, System] = {}
+
+    def add(name: str, fusing: tuple[str, ...]) -> None:
+        system, keys = systems[name], ("systems", name, "fuse")
+        for member in system.members if isinstance(system, Fusion) else ():
+            if member not in systems:
+                cause = f"no system is named '{member}'. {suggest(member, systems)}"
+                raise document.error(keys, cause)
+            if member in (*fusing, name):
+                raise document.error(keys, f"'{member}' would be a member of itself")
+            if member not in ordered:
+                add(member, (*fusing, name))
+        ordered[name] = system
+
+    for name in systems:
+        add(name, ())
+    return ordered

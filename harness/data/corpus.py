@@ -1,0 +1,105 @@
+"""What a corpus reader returns."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from harness.data.fingerprint import fingerprint
+from harness.data.phones import Labels
+
+Seconds = float
+Split = Literal["train", "dev", "test", "recognizer"]
+"""`recognizer` utterances train front-ends only, and may be in any language."""
+
+
+@dataclass(frozen=True)
+class Audio:
+    """A stretch of a sound file. With no `channel` (counted from 0), the channels are mixed."""
+
+    path: Path
+    start: Seconds = 0.0
+    end: Seconds | None = None
+    channel: int | None = None
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """One row of a corpus. It has at least one of `audio`, `labels` and `features`."""
+
+    id: str
+    language: str
+    audio: Audio | None = None
+    speaker: str | None = None
+    """Unique over the whole corpus, not only within a language."""
+    split: Split | None = None
+    """Left as None, the core makes a speaker-disjoint one."""
+    text: str | None = None
+    labels: Labels | None = None
+    features: Path | None = None
+    """A `.npy` file of posteriors, frames or an embedding, computed elsewhere."""
+    trains_recognizer: bool = True
+    """False keeps a recognizer from learning from `labels`; `transcripts` still reads them."""
+    seconds: Seconds | None = None
+    """The core measures this wherever there is audio or there are timed labels."""
+    # The core sets the rest.
+    recording: str = ""
+    """A hash of the whole sound file's samples; without sound, of the features."""
+    features_fingerprint: str = ""
+    silent: bool = False
+    cut: Seconds | None = None
+    """Its length, if it is a fixed segment cut for a condition."""
+
+    @cached_property
+    def signal_fingerprint(self) -> str:
+        """A hash of the sound, or else of the features or the labels. No name or path is in it."""
+        if self.audio is None:
+            return self.features_fingerprint or fingerprint(self.labels)
+        return fingerprint(self.recording, self.audio.start, self.audio.end, self.audio.channel)
+
+    @property
+    def is_blank(self) -> bool:
+        """It has no sound, or nothing but an empty string of phones."""
+        return self.silent or not (
+            self.audio or self.features or (self.labels and self.labels.symbols)
+        )
+
+    @property
+    def group(self) -> str:
+        """The speaker; failing that, the best stand-in for one."""
+        return self.speaker or self.recording[:32] or self.signal_fingerprint
+
+    @property
+    def fingerprint(self) -> object:
+        """All that a front-end can learn from it."""
+        labels = self.labels if self.trains_recognizer else None
+        return [
+            self.signal_fingerprint,
+            self.language,
+            self.speaker,
+            self.text,
+            labels,
+            self.features_fingerprint,
+        ]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    utterances: list[Utterance]
+    synthetic: bool = False
+    """Marks every table, plot and result file."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences for the report, which gets mailed: no absolute paths."""
+    problems: list[str] = field(default_factory=list)
+    """Bad rows, as `file:line: cause`. The core adds the bad sound files, then stops the run."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.utterances)
+
+
+def speaker_hash(speaker: str) -> str:
+    """How a saved recognizer records a training speaker, for the audit."""
+    return hashlib.sha256(speaker.encode()).hexdigest()[:16]

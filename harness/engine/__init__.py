@@ -1,0 +1,1 @@
+"""Running tasks: the cache, worker processes and Dask."""

@@ -1,0 +1,1 @@
+"""Running a suite: decode, tune, fit, calibrate and score."""

@@ -1,0 +1,1 @@
+"""Reading and writing files: sound, arrays, tables, scores, YAML and output folders."""

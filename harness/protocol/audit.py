@@ -1,0 +1,115 @@
+"""What must not be in two splits, and what is only counted."""
+
+import math
+import re
+import unicodedata
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from harness.data.corpus import Utterance
+
+TOUCHING = 1e-3
+"""Seconds by which two stretches may overlap and still be apart."""
+THIN_UTTERANCES = 10
+THIN_SPEAKERS = 3
+"""With fewer than either for some language, a condition is called thin."""
+
+
+class Sounds:
+    """Finds an utterance that shares sound with a given one.
+
+    Two named speakers may share a file, on different channels or at different times. Each channel's
+    stretches are kept by start, with the latest to end so far, so a search is one bisection.
+    """
+
+    def __init__(self, utterances: Iterable[Utterance] = ()) -> None:
+        self._channels: dict[str, dict[int | None, tuple[list[float], list[Utterance]]]] = {}
+        for utterance in sorted(utterances, key=stretch):
+            self.add(utterance)
+
+    def add(self, utterance: Utterance) -> None:
+        """They must come in the order of their starts."""
+        if utterance.recording and not utterance.silent:
+            channels = self._channels.setdefault(utterance.recording, {})
+            starts, latest = channels.setdefault(_channel(utterance), ([], []))
+            starts.append(stretch(utterance)[0])
+            latest.append(max([utterance, *latest[-1:]], key=lambda u: stretch(u)[1]))
+
+    def shared_with(self, utterance: Utterance) -> Iterator[Utterance]:
+        """At most one for each channel."""
+        (start, end), own = stretch(utterance), _channel(utterance)
+        for channel, (starts, latest) in self._channels.get(utterance.recording, {}).items():
+            before = bisect_left(starts, end - TOUCHING)
+            if (own is None or channel in (None, own)) and before:
+                other = latest[before - 1]
+                if stretch(other)[1] > start + TOUCHING:
+                    yield other
+
+
+def stretch(utterance: Utterance) -> tuple[float, float]:
+    """With no named speaker, it stands for the whole file."""
+    if not (utterance.speaker and utterance.audio):
+        return 0.0, math.inf
+    return utterance.audio.start, utterance.audio.start + (utterance.seconds or 0)
+
+
+def _channel(utterance: Utterance) -> int | None:
+    return utterance.audio.channel if utterance.speaker and utterance.audio else None
+
+
+class HeldOut:
+    """Utterances that nothing may learn from, nor from their speakers or their sound."""
+
+    def __init__(self, utterances: Iterable[Utterance]) -> None:
+        utterances = list(utterances)
+        self._speakers = {u.speaker: u for u in reversed(utterances) if u.speaker}
+        self._sounds = Sounds(utterances)
+
+    def clash(self, utterance: Utterance) -> str | None:
+        """Why the utterance cannot be learnt from; None if it can."""
+        if other := self._speakers.get(utterance.speaker or ""):
+            return f"speaker '{utterance.speaker}' is in {utterance.split} and in {other.split}"
+        if other := next(self._sounds.shared_with(utterance), None):
+            return (
+                f"'{utterance.id}' in {utterance.split} and '{other.id}' in {other.split}"
+                " are one recording"
+            )
+        return None
+
+
+def overlaps(utterances: Sequence[Utterance]) -> dict[str, str]:
+    """The id of each copy that `overlap: drop` would remove, with the cause. Test always stays."""
+    test = [u for u in utterances if u.split == "test"]
+    dev = [u for u in utterances if u.split == "dev"]
+    held = {"dev": HeldOut(test), "train": HeldOut(test + dev)}
+    return {
+        u.id: cause for u in utterances if u.split in held and (cause := held[u.split].clash(u))
+    }
+
+
+def repeated_sentences(train: Iterable[Utterance], scored: Iterable[Utterance]) -> int:
+    """How many of the scored utterances say something that a training one says."""
+    said = {_sentence(utterance) for utterance in train} - {""}
+    return sum(_sentence(utterance) in said for utterance in scored)
+
+
+def _sentence(utterance: Utterance) -> str:
+    if utterance.text:
+        return re.sub(
+            r"[\s.,;:!?¿¡\"“”«»。、，？！]",
+            "",
+            unicodedata.normalize("NFKC", utterance.text).casefold(),
+        )
+    return " ".join(utterance.labels.symbols) if utterance.labels else ""
+
+
+def thin_languages(utterances: Iterable[Utterance], languages: Sequence[str]) -> list[str]:
+    speakers = defaultdict(list)
+    for utterance in utterances:
+        speakers[utterance.language].append(utterance.group)
+    return [
+        language
+        for language in languages
+        if len(speakers[language]) < THIN_UTTERANCES or len(set(speakers[language])) < THIN_SPEAKERS
+    ]

@@ -1,0 +1,219 @@
+"""Read a corpus and measure its sound, so that every bad row and file is named before any work."""
+
+import shutil
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from harness.data.corpus import Corpus, Utterance
+from harness.data.errors import InputError, describe_exception, listing, suggest
+from harness.data.fingerprint import code_fingerprint, file_state, fingerprint
+from harness.engine.cache import Cache, WouldRun
+from harness.engine.parallel import batches, parallel_map, require_shared
+from harness.files.audio import Probe, probe_audio
+from harness.files.features import probe_features
+from harness.stages.stage import Stage
+
+BYTES_A_TASK = 8e6
+TELLING_PHONES = 5
+END_TOLERANCE = 0.5
+"""Seconds by which a stretch may overrun its file: decoders differ a little on an MP3's length."""
+
+
+def load_corpus(
+    reader: Stage,
+    cache: Cache,
+    languages: Sequence[str] | None = None,
+    limit: int | None = None,
+    folds: int | None = None,
+    for_test: bool = False,
+) -> Corpus:
+    """With `for_test`, only its test split, or all of it if it has none."""
+    corpus = _read(reader, cache)
+    where = _where(reader)
+    problems = corpus.problems + [
+        f"{where}: {count} utterances have the id '{name}'"
+        for name, count in Counter(utterance.id for utterance in corpus.utterances).items()
+        if count > 1
+    ]
+    utterances = corpus.utterances
+    if for_test:
+        given = [u for u in utterances if u.split == "test"]
+        utterances = given or [
+            replace(u, split="test") for u in utterances if u.split != "recognizer"
+        ]
+    if languages is not None and not problems:
+        utterances = _in_languages(utterances, languages, for_test)
+    if limit is not None:
+        utterances = _first_few(utterances, limit, folds)
+
+    sounds = _probe_all(probe_audio, [u.audio.path for u in utterances if u.audio], cache, where)
+    arrays = _probe_all(
+        probe_features, [u.features for u in utterances if u.features], cache, where
+    )
+    problems += [str(p) for p in (*sounds.values(), *arrays.values()) if isinstance(p, InputError)]
+    measured = []
+    for u in utterances:
+        probe, array = (
+            sounds.get(u.audio.path) if u.audio else None,
+            arrays[u.features] if u.features else "",
+        )
+        try:
+            if not isinstance(probe, InputError):
+                measured.append(
+                    _measured(replace(u, features_fingerprint=array) if array else u, probe)
+                )
+        except InputError as error:
+            problems.append(str(error))
+    if problems:
+        raise InputError(listing(f"The corpus at {where} cannot be read:", problems))
+    if not measured:
+        raise InputError(f"{where}: the corpus has no utterances")
+    return replace(corpus, utterances=measured)
+
+
+def _where(reader: Stage) -> str:
+    root = reader.options.get("root", reader.name)
+    return ", ".join(map(str, root)) if isinstance(root, list) else str(root)
+
+
+def _read(reader: Stage, cache: Cache) -> Corpus:
+    try:
+        if hasattr(reader.type.cls, "generate"):
+            return _generated(reader, cache)
+        return reader.build().read()
+    except (InputError, OSError, WouldRun):
+        raise
+    except Exception as error:
+        cause = describe_exception(error)
+        raise InputError(f"{_where(reader)}: the '{reader.name}' reader failed:\n{cause}") from None
+
+
+def _generated(reader: Stage, cache: Cache) -> Corpus:
+    """A corpus that writes its own sound files: made once, and again if one of them changes."""
+
+    def states(folder: Path) -> list[object]:
+        return [file_state(path) for path in sorted(folder.rglob("*"))]
+
+    key = "generated/" + fingerprint(reader, str(cache.root))
+    if entry := cache.load(key):
+        corpus, folder, recorded = entry
+        if states(folder) == recorded:
+            return corpus
+        shutil.rmtree(folder, ignore_errors=True)
+    cache.before_work("read")
+    folder = cache.path(f"{key}-{uuid.uuid4().hex[:8]}")
+    folder.mkdir(parents=True)
+    try:
+        corpus = reader.build().generate(folder)
+        cache.store(key, (corpus, folder, states(folder)))
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return corpus
+
+
+def _in_languages(
+    utterances: list[Utterance], languages: Sequence[str], some_suffice: bool
+) -> list[Utterance]:
+    """The other languages' labelled training audio still trains a universal recognizer."""
+    present = {u.language for u in utterances if u.split != "recognizer"}
+    for language in languages:
+        if language not in present and not (some_suffice and present & set(languages)):
+            raise InputError(
+                f"languages: the corpus has no '{language}'. {suggest(language, present)}"
+            )
+    return [
+        u if u.language in languages else replace(u, split="recognizer")
+        for u in utterances
+        if u.language in languages
+        or (u.audio and u.labels and u.trains_recognizer and u.split not in ("dev", "test"))
+    ]
+
+
+def _first_few(utterances: list[Utterance], limit: int, folds: int | None) -> list[Utterance]:
+    """`limit` for each language and split, and as many again for each split that is yet to be made."""
+    missing = len({"dev", "test"} - {u.split for u in utterances})
+    parts = {None: folds or 3, "train": 1 + missing}
+    cells = defaultdict(list)
+    turns: Counter[tuple[str, str | None]] = Counter()
+    for u in sorted(utterances, key=lambda utterance: fingerprint(utterance.id)):
+        turns[u.language, u.speaker] += 1  # every speaker comes once before any comes twice
+        split = None if folds and u.split != "recognizer" else u.split
+        cells[u.language, split].append((turns[u.language, u.speaker], fingerprint(u.id), u.id))
+    kept = {
+        id for (_, s), some in cells.items() for *_, id in sorted(some)[: limit * parts.get(s, 1)]
+    }
+    return [utterance for utterance in utterances if utterance.id in kept]
+
+
+def _probe_all(
+    probe: Callable[[Path], Any], paths: list[Path], cache: Cache, where: str
+) -> dict[Path, Any]:
+    """Each file's probe, or its `InputError`. Only new and changed files are opened."""
+    require_shared(paths)
+    key = "probes/" + fingerprint(where, probe.__name__, code_fingerprint(probe.__module__))
+    known = cache.load(key) or {}
+    states = {path: file_state(path) for path in dict.fromkeys(paths)}
+    probes = {path: known.get(state) for path, state in states.items()}
+    new = [path for path, found in probes.items() if found is None]
+    tasks = batches(new, [states[path][1] for path in new], BYTES_A_TASK)
+    try:
+        for probed in parallel_map(partial(_probe_each, probe), tasks, "Checking the files"):
+            probes |= probed
+            known |= {
+                states[path]: p for path, p in probed.items() if not isinstance(p, InputError)
+            }
+    finally:
+        if new:
+            cache.store(key, known)
+    return probes
+
+
+def _probe_each(probe: Callable[[Path], Any], paths: list[Path]) -> dict[Path, Any]:
+    probes = {}
+    for path in paths:
+        try:
+            probes[path] = probe(path)
+        except InputError as error:
+            probes[path] = error
+    return probes
+
+
+def _measured(utterance: Utterance, probe: Probe | None) -> Utterance:
+    audio, labels = utterance.audio, utterance.labels
+    if audio is None or probe is None:
+        if labels is None and utterance.features is None:
+            raise InputError(f"utterance '{utterance.id}' has no sound, phones or features")
+        seconds = utterance.seconds
+        if seconds is None and labels and labels.times is not None:
+            seconds = float(labels.times.max(initial=0))
+        # Two speakers may say the same phones, but not at the same times.
+        timed = labels and labels.times is not None and len(labels.symbols) >= TELLING_PHONES
+        recording = utterance.features_fingerprint or (
+            labels.fingerprint if labels and timed else ""
+        )
+        return replace(utterance, seconds=seconds, recording=recording)
+    end = probe.seconds if audio.end is None else audio.end
+    if audio.start >= min(end, probe.seconds) or end > probe.seconds + END_TOLERANCE:
+        raise InputError(
+            f"{audio.path}: '{utterance.id}' runs from {audio.start:g} s to {end:g} s,"
+            f" but the file lasts {probe.seconds:g} s"
+        )
+    if (audio.channel or 0) >= probe.channels:
+        raise InputError(f"{audio.path}: '{utterance.id}' names a channel that the file lacks")
+    seconds = round(min(end, probe.seconds) - audio.start, 6)
+    if (
+        labels
+        and labels.times is not None
+        and (last := labels.times.max(initial=0)) > 1.5 * seconds + 1
+    ):
+        raise InputError(
+            f"{audio.path}: the labels of '{utterance.id}' end at {last:g} s, but its sound lasts"
+            f" {seconds:g} s. Are their times in other units?"
+        )
+    return replace(utterance, seconds=seconds, recording=probe.fingerprint, silent=probe.silent)

@@ -1,0 +1,71 @@
+"""Cut long utterances into short trials."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from harness.data.corpus import Seconds, Utterance
+from harness.data.errors import InputError
+
+SHORTEST_PIECE: Seconds = 0.5
+"""Anything shorter runs on past its pause, into the next piece."""
+
+
+def cut_at_pauses(utterance: Utterance, longest: Seconds) -> list[Utterance]:
+    """The speech between labelled pauses, halved again and again until under `longest`."""
+    labels = utterance.labels
+    if labels is None or labels.times is None:
+        raise InputError(f"cut_at_pauses needs timed phone labels, and '{utterance.id}' has none")
+    times = labels.times
+    speech = np.flatnonzero([symbol not in labels.alphabet.non_speech for symbol in labels.symbols])
+    if not len(speech):
+        return [utterance]
+
+    def halved(run: np.ndarray) -> list[tuple[Seconds, Seconds]]:
+        start, end = float(times[run[0], 0]), float(times[run[-1], 1])
+        if end - start < longest or len(run) == 1:
+            return [(start, end)]
+        return halved(run[: len(run) // 2]) + halved(run[len(run) // 2 :])
+
+    runs: list[np.ndarray] = []
+    for run in np.split(speech, np.flatnonzero(np.diff(speech) > 1) + 1):
+        if runs and times[runs[-1][-1], 1] - times[runs[-1][0], 0] < SHORTEST_PIECE:
+            run = np.concatenate([runs.pop(), run])
+        runs.append(run)
+    spans = [span for run in runs for span in halved(run)]
+    return [piece(utterance, f"#{n}", *span) for n, span in enumerate(spans, start=1)]
+
+
+def cut_into_segments(utterance: Utterance, seconds: Seconds) -> list[Utterance]:
+    """As many segments of exactly this length as fit, one after another, as in NIST's evaluations."""
+    return [
+        replace(
+            piece(utterance, f"@{seconds:g}s#{n + 1}", n * seconds, (n + 1) * seconds), cut=seconds
+        )
+        for n in range(int((utterance.seconds or 0) / seconds + 1e-9))
+    ]
+
+
+def piece(whole: Utterance, suffix: str, start: Seconds, end: Seconds) -> Utterance:
+    """A stretch, timed from the start of `whole`, with the labels whose middles lie in it."""
+    audio, labels = whole.audio, whole.labels
+    if audio:
+        audio = replace(audio, start=audio.start + start, end=audio.start + end)
+    if labels and labels.times is not None:
+        middles = labels.times.mean(axis=1)
+        rows = np.flatnonzero((start <= middles) & (middles < end))
+        symbols = tuple(labels.symbols[row] for row in rows)
+        labels = replace(labels, symbols=symbols, times=labels.times[rows].clip(start, end) - start)
+    else:
+        labels = None
+    return replace(
+        whole,
+        id=whole.id + suffix,
+        audio=audio,
+        labels=labels,
+        text=None,
+        features=None,
+        features_fingerprint="",
+        seconds=round(end - start, 6),
+        recording=whole.recording or whole.signal_fingerprint,
+    )

@@ -1,0 +1,1 @@
+"""A finished run: its results, its folder, and comparing several."""

@@ -1,0 +1,242 @@
+"""The results model, as results.json stores it. Every view of a run is drawn from this."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from harness.config.schema import Published
+from harness.data.exhibits import Exhibit
+from harness.scoring.calibration import Calibration
+from harness.scoring.metrics import LanguageMetrics
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class CorpusInfo:
+    name: str
+    synthetic: bool
+    seconds: float
+    languages: list[str]
+    utterances: dict[str, int]
+    speakers: dict[str, int]
+    by_language: dict[str, dict[str, int]]
+    labelled: int
+    folds: int
+    fingerprint: str
+    splits_fingerprint: str
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Audit:
+    dropped: dict[str, str]
+    """The id of each utterance that `overlap: drop` removed, with the cause."""
+    without_speaker: int
+    blank: list[str]
+    """The utterances with no sound or no phones."""
+    repeated_sentences: int
+    thin_conditions: dict[str, list[str]]
+    """The languages that are thin in each."""
+
+
+@dataclass
+class StageTime:
+    name: str
+    kind: str
+    seconds: float = 0.0
+    cached: bool = True
+
+
+@dataclass(frozen=True)
+class TuningPoint:
+    options: dict[str, Any]
+    eer: float
+    cllr: float
+
+
+@dataclass(frozen=True)
+class Tuning:
+    points: list[TuningPoint]
+    chosen: int
+
+
+@dataclass(frozen=True)
+class SystemInfo:
+    name: str
+    method: str
+    """Its stages' names, what it fuses, or that it is a score file."""
+    members: list[str]
+    """The systems whose raw scores its calibration takes: itself, or all that it fuses."""
+    dev_eer: float | None = None
+    unusable: str | None = None
+    """Why it cannot identify new sound; None if it can."""
+    automatic: bool = True
+    """False if it is given the corpus's own phone labels."""
+    failure: str | None = None
+    tuning: list[Tuning] = field(default_factory=list)
+    """One for each fold, as are the calibrations."""
+    calibrations: list[Calibration] = field(default_factory=list)
+    ties: int = 0
+    """Scored utterances on which every language ties, as with no sound or too few phones."""
+    notes: list[str] = field(default_factory=list)
+    exhibits: list[Exhibit] = field(default_factory=list)
+    citations: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ResultRow:
+    """A system in a condition. Rates are fractions, and None if the condition is empty."""
+
+    system: str
+    condition: str
+    utterances: int
+    eer: float | None = None
+    eer_low: float | None = None
+    eer_high: float | None = None
+    cavg: float | None = None
+    min_cavg: float | None = None
+    cllr: float | None = None
+    min_cllr: float | None = None
+    error_rate: float | None = None
+    inverted: bool = False
+    confusion: list[list[float]] = field(default_factory=list)
+    languages: dict[str, LanguageMetrics | None] = field(default_factory=dict)
+    synthetic: bool = False
+
+
+@dataclass(frozen=True)
+class Pair:
+    better: str
+    worse: str
+    difference: float
+    """The worse EER minus the better."""
+    difference_low: float
+    difference_high: float
+    reduction: float | None
+    """`difference` over the worse EER; None where that is 0."""
+    reduction_low: float | None
+    """Both limits are also None where the data are too few to bound the ratio."""
+    reduction_high: float | None
+    p_value: float
+    p_holm: float
+
+
+@dataclass(frozen=True)
+class Difference(Pair):
+    """Two systems in a condition. The p-values of one condition are corrected together."""
+
+    condition: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    format: int = FORMAT
+    name: str
+    corpus: CorpusInfo
+    scored: Literal["test", "dev"]
+    limit: int | None
+    conditions: list[str]
+    resampled: str
+    """What the bootstrap drew: speakers, or what stood in for them."""
+    results: list[ResultRow]
+    differences: list[Difference]
+    published: list[Published]
+    systems: list[SystemInfo]
+    audit: Audit
+    stages: list[StageTime]
+    seed: int
+    started: str
+    versions: dict[str, str]
+    comparison: list[str] = field(default_factory=list)
+    """For several runs made one: sentences on what they share, and on where they differ."""
+
+    def row(self, system: str, condition: str) -> ResultRow | None:
+        return next(
+            (r for r in self.results if (r.system, r.condition) == (system, condition)), None
+        )
+
+    def measured(self, condition: str) -> list[ResultRow]:
+        """The rows that have figures."""
+        return [row for row in self.results if row.condition == condition and row.utterances]
+
+    def best(self, condition: str) -> ResultRow | None:
+        """The row with the lowest EER; of equals, the first by name."""
+        return min(self.measured(condition), key=lambda row: (row.eer, row.system), default=None)
+
+    def pairs(self, condition: str) -> list[Difference]:
+        return [pair for pair in self.differences if pair.condition == condition]
+
+    def reduction_interval(
+        self, system: str, baseline: str, condition: str
+    ) -> tuple[float | None, float | None]:
+        """The limits of 1 - the system's EER / the baseline's, whichever of them is better."""
+        for pair in self.pairs(condition):
+            if {pair.better, pair.worse} == {system, baseline}:
+                low, high = pair.reduction_low, pair.reduction_high
+                if pair.better == system:
+                    return low, high
+                if low is not None and high is not None and high < 1:
+                    return 1 - 1 / (1 - high), 1 - 1 / (1 - low)
+        return None, None
+
+
+@dataclass(frozen=True, eq=False)
+class DecodedPhones:
+    """An utterance's decoded phones."""
+
+    symbols: str
+    """With spaces between."""
+    times: np.ndarray | None
+
+    def intervals(self) -> list[tuple[float, float, str]]:
+        times = [] if self.times is None else self.times.tolist()
+        return [
+            (start, end, symbol)
+            for (start, end), symbol in zip(times, self.symbols.split(" "), strict=False)
+        ]
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Scored utterances, in the order of their ids, with each system's calibrated scores."""
+
+    ids: list[str]
+    truth: np.ndarray
+    """(utterances,) indices into the corpus's languages."""
+    speakers: list[str | None]
+    groups: list[str]
+    """What the bootstrap draws: the speaker, or what stands in for one."""
+    seconds: list[float | None]
+    folds: list[int]
+    conditions: dict[str, np.ndarray]
+    """(utterances,) True for those in the condition."""
+    scores: dict[str, np.ndarray]
+    """(utterances, languages) natural-log likelihoods."""
+    phones: dict[str, list[DecodedPhones]]
+    """What each system's front-end heard."""
+
+
+@dataclass(frozen=True)
+class Run:
+    results: Results
+    suite: dict[str, Any]
+    dev: Trials
+    test: Trials | None
+    """None for a dev-only run."""
+    models: dict[str, bytes] = field(default_factory=dict)
+    """The file of each system that could be saved. A run read from its folder leaves them there."""
+    folder: Path | None = None
+    """Where it was written, or read from."""
+    compared: dict[str, "Run"] = field(default_factory=dict)
+    """For several runs made one: each, by label. Their audits, times and versions are found here."""
+
+    def __repr__(self) -> str:
+        return f"<Run {self.results.name!r} of {[system.name for system in self.results.systems]}>"
+
+    @property
+    def trials(self) -> Trials:
+        """Those that the results are about."""
+        return self.test or self.dev

@@ -1,0 +1,160 @@
+"""The run folder: text files from which every view can be drawn again. docs/runs.md lists them."""
+
+import csv
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pydantic
+import yaml
+
+from harness.data.errors import InputError
+from harness.files.output_folder import file_name
+from harness.files.sheets import read_rows, write_table
+from harness.files.tables import read_text
+from harness.runs.results import FORMAT, DecodedPhones, Results, Run, Trials
+
+RESULTS = "results.json"
+RUN_FILES = (
+    RESULTS,
+    "report.html",
+    "suite.yaml",
+    "key.tsv",
+    "trials.tsv",
+    "phones.tsv",
+    "scores",
+    "dev",
+    "figures",
+    "models",
+)
+"""A folder that has the first is whole."""
+SWEEP_FILES = ("sweep.tsv", "sweep.svg", "sweep.png")
+
+
+def folder_name(results: Results) -> str:
+    tags = {
+        "synthetic": results.corpus.synthetic,
+        "dev": results.scored == "dev",
+        "smoke": results.limit,
+    }
+    return "-".join([results.name, *(tag for tag, applies in tags.items() if applies)])
+
+
+def write_run(run: Run, folder: Path) -> None:
+    results = run.results
+    _write_trials(run.dev, results, folder / "dev")
+    if run.test:
+        _write_trials(run.test, results, folder)
+    for system, model in run.models.items():
+        model_path(folder, system).parent.mkdir(exist_ok=True)
+        model_path(folder, system).write_bytes(model)
+    heading = "# SYNTHETIC: this run's corpus is generated.\n" if results.corpus.synthetic else ""
+    suite = yaml.safe_dump(run.suite, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    (folder / "suite.yaml").write_text(heading + suite, encoding="utf-8")
+    (folder / RESULTS).write_bytes(pydantic.TypeAdapter(Results).dump_json(results, indent=1))
+
+
+def _write_trials(trials: Trials, results: Results, folder: Path) -> None:
+    ids, languages = trials.ids, results.corpus.languages
+    write_table(
+        folder / "key.tsv",
+        ["id", "language", "speaker", "seconds"],
+        zip(
+            ids, [languages[i] for i in trials.truth], trials.speakers, trials.seconds, strict=True
+        ),
+    )
+    inside = [mask.astype(int).tolist() for mask in trials.conditions.values()]
+    write_table(
+        folder / "trials.tsv",
+        ["id", "fold", "group", *(f"in {name}" for name in trials.conditions)],
+        zip(ids, trials.folds, trials.groups, *inside, strict=True),
+    )
+    write_table(folder / "phones.tsv", ["id", "systems", "phones", "times"], _phone_rows(trials))
+    for system, scores in trials.scores.items():
+        rows = ([id, *row] for id, row in zip(ids, scores.tolist(), strict=True))
+        write_table(folder / "scores" / f"{file_name(system)}.tsv", ["id", *languages], rows)
+
+
+def _phone_rows(trials: Trials) -> Iterator[list[str]]:
+    """Systems that share a front-end share a row. Times are each phone's start and end, in ms."""
+    for row, id in enumerate(trials.ids):
+        sharing: dict[DecodedPhones, list[str]] = {}
+        for system, phones in trials.phones.items():
+            sharing.setdefault(phones[row], []).append(file_name(system))
+        for heard, systems in sharing.items():
+            times = (
+                []
+                if heard.times is None
+                else np.rint(heard.times * 1000).astype(int).ravel().tolist()
+            )
+            yield [id, "|".join(systems), heard.symbols, " ".join(map(str, times))]
+
+
+def model_path(folder: Path, system: str) -> Path:
+    return folder / "models" / f"{file_name(system)}.npz"
+
+
+def read_results(folder: Path) -> Results:
+    path = folder / RESULTS
+    if not path.is_file():
+        raise InputError(f"{folder}: not a finished run's folder: it has no {RESULTS}")
+    try:
+        data = json.loads(read_text(path))
+        if data["format"] != FORMAT:
+            raise InputError(f"{path}: it has format {data['format']}; this version reads {FORMAT}")
+        return pydantic.TypeAdapter(Results).validate_python(data)
+    except (ValueError, KeyError, TypeError) as error:
+        cause = " ".join(str(error).splitlines()[:3])
+        raise InputError(f"{path}: not a run's results, or damaged: {cause}") from None
+
+
+def read_run(folder: Path) -> Run:
+    """It reads text files alone, and runs nothing that they name."""
+    results = read_results(folder)
+    try:
+        test = _read_trials(results, folder) if results.scored == "test" else None
+        dev = _read_trials(results, folder / "dev")
+        suite = yaml.safe_load(read_text(folder / "suite.yaml"))
+        return Run(results, suite, dev, test, folder=folder)
+    except (ValueError, KeyError, IndexError, csv.Error, yaml.YAMLError) as error:
+        raise InputError(f"{folder}: the run's files are damaged: {error!r}") from None
+
+
+def _read_trials(results: Results, folder: Path) -> Trials:
+    languages, systems = results.corpus.languages, [system.name for system in results.systems]
+    ids, truth, speakers, seconds = zip(*read_rows(folder / "key.tsv"), strict=True)
+
+    def columns(path: Path) -> list[tuple[str, ...]]:
+        first, *rest = zip(*read_rows(path), strict=True)
+        if first != ids:
+            raise InputError(f"{path}: its ids are not those of key.tsv")
+        return rest
+
+    folds, groups, *inside = columns(folder / "trials.tsv")
+    paths = {system: folder / "scores" / f"{file_name(system)}.tsv" for system in systems}
+    needed = {row.system for row in results.results} if folder.name != "dev" else set()
+    by_file_name, phones = {file_name(system): system for system in systems}, defaultdict(list)
+    for _, names, symbols, times in read_rows(folder / "phones.tsv"):
+        heard = DecodedPhones(
+            symbols, np.array(times.split(), float).reshape(-1, 2) / 1000 if times else None
+        )
+        for name in names.split("|"):
+            phones[by_file_name[name]].append(heard)
+    column = {language: index for index, language in enumerate(languages)}
+    return Trials(
+        ids=list(ids),
+        truth=np.array([column[language] for language in truth]),
+        speakers=[speaker or None for speaker in speakers],
+        groups=list(groups),
+        seconds=[float(length) if length else None for length in seconds],
+        folds=list(map(int, folds)),
+        conditions={
+            name: np.array(c) == "1" for name, c in zip(results.conditions, inside, strict=True)
+        },
+        scores={
+            s: np.array(columns(p), float).T for s, p in paths.items() if s in needed or p.exists()
+        },
+        phones=dict(phones),
+    )

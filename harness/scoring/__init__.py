@@ -1,0 +1,1 @@
+"""From scores to figures: calibration, metrics, intervals and paired tests."""

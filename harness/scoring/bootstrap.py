@@ -1,0 +1,116 @@
+"""The bootstrap over speakers: which speakers each draw holds, and the EER of each draw."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from harness.scoring.metrics import llrs, target_mask
+
+
+@dataclass(frozen=True, eq=False)
+class Resampling:
+    """Draws of speakers, shared by all the systems in a comparison."""
+
+    speaker: np.ndarray
+    """(utterances,) indices into the speakers."""
+    counts: np.ndarray
+    """(draws, speakers) how many times each speaker is drawn."""
+    scale: np.ndarray
+    """(speakers,) the weight of one copy of the speaker."""
+    effective_speakers: float
+    """Kish's count: below the number of speakers when some have more utterances than others."""
+    freedom: float
+    """The degrees of freedom of a variance taken over the draws."""
+
+
+def resample(truth: np.ndarray, speakers: np.ndarray, seed: int, draws: int) -> Resampling:
+    """Rao and Wu's bootstrap: n - 1 of each stratum's n speakers, each weighted n / (n - 1).
+
+    Drawing all n would understate the variance by the factor (n - 1) / n.
+    """
+    _, speaker, utterances = np.unique(
+        [repr(name) for name in speakers.tolist()], return_inverse=True, return_counts=True
+    )
+    strata = _strata(truth, speaker)
+    members, sizes = np.concatenate(strata), np.array([len(stratum) for stratum in strata])
+    picks = np.maximum(sizes - 1, 1)
+    scale = np.empty(len(members))
+    scale[members] = np.repeat(sizes / picks, sizes)
+    low, high = np.repeat(sizes.cumsum() - sizes, picks), np.repeat(sizes.cumsum(), picks)
+    rng = np.random.default_rng(seed)
+    counts = np.empty((draws, len(members)), dtype=np.uint8)
+    for row in counts:
+        row[:] = np.bincount(members[rng.integers(low, high)], minlength=len(members))
+    effective = float(utterances.sum() ** 2 / (utterances**2).sum())
+    freedom = effective * (len(members) - len(strata)) / len(members)
+    return Resampling(speaker, counts, scale, effective, freedom)
+
+
+def resampled_eers(scores: np.ndarray, truth: np.ndarray, resampling: Resampling) -> np.ndarray:
+    """(draws,) the EER of each draw.
+
+    Repeating a speaker's trials moves the ROC as weighting them does, so one sort serves all draws.
+    """
+    ratios, is_target = llrs(scores).ravel(), target_mask(scores, truth).ravel()
+    speaker = np.repeat(resampling.speaker.astype(np.uint32), scores.shape[1])
+    # In a tie, targets go first: the corner that this makes lies inside the hull. Speakers break
+    # the remaining ties, so that the order of the rows cannot change even the rounding.
+    order = np.lexsort((speaker, ~is_target, ratios))
+    return _hull_eers(speaker[order], is_target[order], resampling.counts, resampling.scale)
+
+
+def _strata(truth: np.ndarray, speaker: np.ndarray) -> list[list[int]]:
+    """Speakers, grouped by the set of languages that they speak.
+
+    A stratum of one would never vary, so lone speakers are pooled; a single one joins the
+    smallest stratum. Pooling errs towards wider intervals.
+    """
+    spoken = defaultdict(set)
+    for who, language in zip(speaker.tolist(), truth.tolist(), strict=True):
+        spoken[who].add(language)
+    groups = defaultdict(list)
+    for who in sorted(spoken):
+        groups[frozenset(spoken[who])].append(who)
+    strata = sorted((group for group in groups.values() if len(group) > 1), key=len, reverse=True)
+    alone = [group[0] for group in groups.values() if len(group) == 1]
+    if len(alone) == 1 and strata:
+        alone += strata.pop()
+    return [*strata, alone] if alone else strata
+
+
+@njit(cache=True)
+def _hull_eers(
+    speaker: np.ndarray, is_target: np.ndarray, counts: np.ndarray, scale: np.ndarray
+) -> np.ndarray:
+    """The threshold rises through the sorted trials while a stack holds the hull so far."""
+    eers = np.empty(len(counts))
+    # Hull vertices: x is the weight of rejected non-targets, and y that of missed targets.
+    x, y = np.zeros(is_target.sum() + 2), np.zeros(is_target.sum() + 2)
+    for draw in range(len(counts)):
+        weight = counts[draw] * scale
+        rejected = missed = 0.0
+        top = 0
+        for trial in range(len(speaker)):
+            if not is_target[trial]:
+                rejected += weight[speaker[trial]]
+                continue
+            if rejected > x[top]:
+                top = _push(x, y, top, rejected, missed)
+            missed += weight[speaker[trial]]
+        top = _push(x, y, top, rejected, missed)
+        p_miss = y[: top + 1] / missed
+        eers[draw] = np.interp(1.0, p_miss + x[: top + 1] / rejected, p_miss)
+    return eers
+
+
+@njit(cache=True, inline="always")
+def _push(x: np.ndarray, y: np.ndarray, top: int, new_x: float, new_y: float) -> int:
+    """Add a vertex, drop those that it leaves inside the hull, and give the new top."""
+    while top and (y[top] - y[top - 1]) * (new_x - x[top]) >= (new_y - y[top]) * (
+        x[top] - x[top - 1]
+    ):
+        top -= 1
+    x[top + 1], y[top + 1] = new_x, new_y
+    return top + 1

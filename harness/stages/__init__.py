@@ -1,0 +1,1 @@
+"""What plugins give: the hooks, the contract of a stage, and finding and configuring one."""

@@ -1,0 +1,169 @@
+"""A stage: a plugin's class with the options that a suite gives it."""
+
+import importlib.util
+import inspect
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, get_args
+
+from harness.data.corpus import Corpus
+from harness.data.errors import InputError, suggest
+from harness.data.fingerprint import code_fingerprint, fingerprint
+from harness.files.document import Document, Keys
+from harness.stages.options import checked, parameters, takes_any_option
+from harness.stages.registry import Kind, Registry, StageType
+
+SEED_OPTIONS = ("seed", "random_state")
+
+
+@dataclass(frozen=True)
+class Tune:
+    values: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Stage:
+    type: StageType
+    options: Mapping[str, Any]
+    """A value may be a `Tune`, or a corpus reader's `Stage` where the option takes a `Corpus`."""
+
+    @property
+    def name(self) -> str:
+        return self.type.name
+
+    @cached_property
+    def takes(self) -> str | None:
+        return getattr(self.type.cls, "takes", "audio" if self.type.kind == "front_end" else None)
+
+    @property
+    def gives(self) -> str | None:
+        return getattr(self.type.cls, "gives", None)
+
+    @property
+    def grid(self) -> dict[str, tuple[Any, ...]]:
+        return {key: value.values for key, value in self.options.items() if isinstance(value, Tune)}
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self.grid.values()))
+
+    @property
+    def lacking(self) -> list[str]:
+        """The options that have neither a value nor a default."""
+        known = parameters(self.type.cls)
+        return [key for key, p in known.items() if p.default is p.empty and key not in self.options]
+
+    @property
+    def takes_seed(self) -> bool:
+        return any(option in parameters(self.type.cls) for option in SEED_OPTIONS)
+
+    def points(self) -> list["Stage"]:
+        """A stage for each combination of the tuned values."""
+        return [
+            replace(self, options={**self.options, **dict(zip(self.grid, values, strict=True))})
+            for values in itertools.product(*self.grid.values())
+        ]
+
+    def build(self, seed: int | None = None) -> Any:
+        """An instance. A stage that takes a seed and is given none gets the suite's."""
+        known = parameters(self.type.cls)
+        seeds = {key: seed for key in SEED_OPTIONS if key in known and seed is not None}
+        return self.type.cls(**(seeds | dict(self.options)))
+
+    @property
+    def code(self) -> str:
+        return fingerprint(
+            code_fingerprint(self.type.module), code_fingerprint(self.type.cls.__module__)
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        known = parameters(self.type.cls)
+        files = {key: p.default for key, p in known.items() if isinstance(p.default, Path)}
+        return fingerprint(self.type.kind, self.name, self.code, files | self._settings)
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        """The options, and the plain defaults of the rest."""
+        defaults = {
+            key: parameter.default
+            for key, parameter in parameters(self.type.cls).items()
+            if isinstance(parameter.default, str | int | float) and key not in SEED_OPTIONS
+        }
+        return defaults | dict(self.options)
+
+    def written(self) -> dict[str, Any]:
+        """As a suite would give it, with the defaults filled in."""
+        return {"use": self.name} | written_value(self._settings)
+
+
+def written_value(value: Any) -> Any:
+    """An option's value as plain YAML data."""
+    if isinstance(value, Stage):
+        return value.written()
+    if isinstance(value, Tune):
+        return {"tune": written_value(value.values)}
+    if isinstance(value, Mapping):
+        return {key: written_value(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [written_value(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def read_stage(
+    kind: Kind,
+    given: Any,
+    keys: Keys,
+    document: Document,
+    registry: Registry,
+    may_lack: str | None = None,
+) -> Stage:
+    """Check what a suite says at `keys`: a name, or `{use: name, option: value}`."""
+    options = dict(given) if isinstance(given, dict) else {"use": given}
+    name = options.pop("use", None)
+    if not isinstance(name, str):
+        at = (*keys, next(iter(options))) if options and name is None else keys
+        raise document.error(
+            at, f"{'.'.join(map(str, keys))} needs a name, or `use: NAME` beside its options"
+        )
+    try:
+        stage_type = registry.find(kind, name)
+    except InputError as error:
+        raise document.error(keys, str(error)) from None
+    if not all(map(importlib.util.find_spec, getattr(stage_type.cls, "requires", ()))):
+        extra = getattr(stage_type.cls, "extra", "")
+        install = (
+            f'pip install -e ".[{extra}]" in the project\'s folder' if extra else "install them"
+        )
+        needs = " and ".join(getattr(stage_type.cls, "requires", ()))
+        raise document.error(keys, f"'{name}' needs {needs}: {install}")
+    known = parameters(stage_type.cls)
+
+    def read_value(parameter: inspect.Parameter, value: Any, at: Keys) -> Any:
+        if value is not None and Corpus in (parameter.annotation, *get_args(parameter.annotation)):
+            return read_stage("corpus", value, at, document, registry)
+        return checked(parameter, value, at, document)
+
+    unlisted = inspect.Parameter("option", inspect.Parameter.KEYWORD_ONLY, annotation=Any)
+    for key, value in options.items():
+        at, parameter = (*keys, key), known.get(key, unlisted)
+        if key not in known and not takes_any_option(stage_type.cls):
+            raise document.error(at, f"'{name}' has no such option. {suggest(key, known)}")
+        if not (isinstance(value, dict) and "tune" in value):
+            options[key] = read_value(parameter, value, at)
+        elif kind == "corpus":
+            raise document.error(at, "a corpus's options cannot be tuned")
+        elif len(value) > 1 or not isinstance(value["tune"], list) or not value["tune"]:
+            raise document.error(at, "expected {tune: [value, ...]}")
+        else:
+            options[key] = Tune(tuple(read_value(parameter, v, at) for v in value["tune"]))
+    stage = Stage(stage_type, options)
+    for key in stage.lacking:
+        if key != may_lack:
+            hint = ": pass --corpus PATH" if keys == ("corpus",) and key == "root" else ""
+            raise document.error(keys, f"'{name}' needs the option '{key}'{hint}")
+    return stage

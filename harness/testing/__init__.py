@@ -1,0 +1,1 @@
+"""The checks that plugin authors run on their own stages."""

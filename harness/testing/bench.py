@@ -1,0 +1,138 @@
+"""Small made-up data in three languages, and the stages around one, on which to check it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harness.data.corpus import Audio, Utterance
+from harness.data.errors import InputError
+from harness.data.phones import Alphabet, Inventory, Labels, Phones
+from harness.data.saving import from_npz, to_npz
+from harness.experiment.decoding import signal_for, stacked
+from harness.experiment.fitting import fit_stage, score
+from harness.stages.registry import Kind, Registry
+from harness.stages.stage import Stage
+
+LANGUAGES = ["de", "en", "es"]
+SYMBOLS = ("sil", "a", "i", "u", "p", "t", "s", "n")
+ALPHABET = Alphabet("ipa", {symbol: symbol for symbol in SYMBOLS[1:]}, frozenset({"sil"}))
+RATE, SAMPLES_A_PHONE = 8000, 640
+
+Apply = Callable[[list[Any]], list[np.ndarray]]
+"""From inputs to an array for each."""
+
+
+class Bench:
+    def __init__(self, stage: Stage, registry: Registry, folder: Path) -> None:
+        self.stage, self._registry, self._folder = stage, registry, folder
+        self._rng = np.random.default_rng(0)
+        is_scikit_learns = stage.type.cls.__module__.startswith("sklearn.")
+        takes = stage.takes or (
+            "vectors" if stage.type.kind == "back_end" or is_scikit_learns else "phones"
+        )
+        is_plain = stage.type.kind == "front_end" or takes in ("phones", "frames", "vectors")
+        self._before = None if is_plain else self._neighbour("representation", "phones", takes)
+        self._takes = takes if is_plain else "phones"
+        self._languages = np.array(LANGUAGES * 12)
+        self._train = [self._input(language, 20 + n) for n, language in enumerate(self._languages)]
+        self.test = [self._input(language, 10 + 3 * n) for n, language in enumerate(LANGUAGES * 3)]
+        self.short = [self._input("en", length) for length in (1, 2, 3)]
+
+    def _neighbour(self, kind: Kind, takes: str | None, gives: str | None = None) -> Stage:
+        for stage in (
+            Stage(stage_type, {}) for stage_type in self._registry.types if stage_type.kind == kind
+        ):
+            if (stage.takes, stage.gives) == (takes, gives) and takes:
+                return stage
+        wanted = f"gives {gives}" if gives else f"takes {takes or 'its output'}"
+        raise InputError(f"checking '{self.stage.name}' needs a {kind} that {wanted}")
+
+    def _input(self, language: str, length: int) -> Any:
+        """Each language favours its own phones."""
+        habits = np.random.default_rng(LANGUAGES.index(language)).dirichlet([2] * len(SYMBOLS))
+        ids = np.r_[1, self._rng.choice(len(SYMBOLS), length - 1, p=habits)].astype(np.int32)
+        frames = 6 * np.eye(len(SYMBOLS))[ids] + self._rng.normal(-60, 1, (length, len(SYMBOLS)))
+        times = (np.arange(length)[:, None] + [0, 1]) * SAMPLES_A_PHONE / RATE
+        if self.stage.type.kind == "front_end":
+            return self._utterance(language, ids, frames, times)
+        if self._takes == "phones":
+            return Phones(Inventory(SYMBOLS, ALPHABET), ids, times, frames.astype(np.float32))
+        return frames + 60 if self._takes == "frames" else np.exp(frames / 3 + 20).mean(axis=0)
+
+    def _utterance(
+        self, language: str, ids: np.ndarray, frames: np.ndarray, times: np.ndarray
+    ) -> Utterance:
+        import soundfile
+
+        stem = self._folder / str(self._rng.integers(1 << 62))
+        hertz = np.repeat(300 + 400 * ids, SAMPLES_A_PHONE)
+        samples = np.sin(2 * np.pi * hertz.cumsum() / RATE) / 4 + self._rng.normal(
+            0, 0.02, len(hertz)
+        )
+        samples = samples[:40] if len(ids) == 1 else samples
+        soundfile.write(stem.with_suffix(".wav"), samples, RATE)
+        np.save(
+            stem.with_suffix(".npy"), np.exp(frames) / np.exp(frames).sum(axis=1, keepdims=True)
+        )
+        return Utterance(
+            id=stem.name,
+            language=language,
+            audio=Audio(stem.with_suffix(".wav")),
+            speaker=stem.name,
+            split="train",
+            labels=Labels(tuple(SYMBOLS[i] for i in ids), ALPHABET, times),
+            features=stem.with_suffix(".npy"),
+            seconds=len(samples) / RATE,
+        )
+
+    def fit(self, reload: bool = False) -> Apply:
+        """Fit the stage anew; with `reload`, then save it and load it into another."""
+        if self.stage.type.kind == "front_end":
+            front_end = self.stage.build(0)
+            if hasattr(front_end, "fit"):
+                np.random.seed(0)
+                front_end.fit(self._train)
+            front_end = self._reloaded(front_end) if reload else front_end
+            return lambda some: _arrays(
+                front_end.transform([signal_for(front_end, self._takes, u) for u in some]),
+                len(some),
+            )
+
+        train, steps = stacked(self._train), []
+        speakers = np.arange(len(self._languages)).astype(str)
+        stages = [self._before, self.stage] if self._before else [self.stage]
+        while stages:
+            stage = stages.pop(0)
+            built, train = fit_stage(stage, 0, train, self._languages, speakers)
+            steps.append(self._reloaded(built) if reload and stage is self.stage else built)
+            is_opaque = not (isinstance(train, list) or hasattr(train, "shape"))
+            if stage is self.stage and stage.type.kind == "representation" and is_opaque:
+                stages.append(self._neighbour("back_end", stage.gives))
+        ends_in_scores = stage.type.kind == "back_end"
+
+        def apply(some: list[Any]) -> list[np.ndarray]:
+            data = stacked(some)
+            for step in steps[:-1]:
+                data = step.transform(data)
+            last = steps[-1]
+            return _arrays(
+                score(last, data, len(some), LANGUAGES) if ends_in_scores else last.transform(data),
+                len(some),
+            )
+
+        return apply
+
+    def _reloaded(self, fitted: Any) -> Any:
+        fresh = self.stage.build(0)
+        fresh.load(from_npz(to_npz(fitted.save())))
+        return fresh
+
+
+def _arrays(outputs: Any, count: int) -> list[np.ndarray]:
+    rows = list(outputs.toarray() if hasattr(outputs, "toarray") else outputs)
+    if len(rows) != count:
+        raise InputError(f"it gave {len(rows)} outputs for {count} inputs")
+    rows = [list(row.encode()) if isinstance(row, str) else row for row in rows]
+    return [np.asarray(row.posteriors() if isinstance(row, Phones) else row, float) for row in rows]

@@ -1,0 +1,54 @@
+import pytest
+
+from harness import InputError
+from harness.files.score_files import read_key, read_scores
+
+
+@pytest.fixture
+def file(tmp_path):
+    def written(text, encoding="utf-8"):
+        (tmp_path / "a.csv").write_bytes(text.encode(encoding))
+        return tmp_path / "a.csv"
+
+    return written
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My scores\r\n\r\nID;EN;NA\r\nu;1,5;-2\r\n;;\r\nv;0;0,25\r\n",
+        "id,Remarks,NA,en\nu,take 2,-2,1.5\nv,,0.25,0\n",
+        "lang\tutt\tscore\nen\tu\t1.5\nNA\tu\t-2\nen\tv\t0\nNA\tv\t.25\n",
+        "en u 1.5\nNA u -2e0\nNA v 0.25\nen v 0",
+    ],
+)
+def test_scores_as_people_save_them(file, text, encoding):
+    matrix = read_scores(file(text, encoding)).matrix(["u", "v"], ["en", "NA"])
+    assert matrix.tolist() == [[1.5, -2], [0, 0.25]]
+
+
+@pytest.mark.parametrize("first", ["id", "ID"])
+def test_a_later_id_is_indonesian(file, first):
+    assert read_scores(file(f"{first},en,id\nu,1,2\n")).by_id == {"u": {"en": 1, "id": 2}}
+
+
+def test_two_spellings_in_the_key_never_share_a_column(file):
+    with pytest.raises(InputError, match="no scores for the language 'EN'"):
+        read_scores(file("id,en,de\nu,1,2\n")).matrix(["u"], ["en", "EN"])
+
+
+def test_every_bad_score_is_named(file):
+    with pytest.raises(
+        InputError, match=r"(?s):2: 'u', en: 'nan'.*:3: 'v', de: .*:4: 'u' is scored"
+    ):
+        read_scores(file("id,en,de\nu,nan,1\nv,nan,n/a\nu,nan,2\n"))
+    with pytest.raises(InputError, match="no rows"):
+        read_scores(file("id,en,de\n"))
+
+
+def test_every_bad_row_of_a_key_is_named(file):
+    with pytest.raises(
+        InputError, match=r"(?s):2: no utterance lasts -1.*:3: .*second time.*:4: no id"
+    ):
+        read_key(file("Id,Language,Seconds\nu,en,-1\nu,de,1\nv,,1\n"))

@@ -1,0 +1,202 @@
+"""Plugins as their authors meet them."""
+
+import subprocess
+import sys
+
+import pytest
+
+import harness
+from builders import LM, cli
+from harness.stages.registry import Registry
+
+SCIKIT_LEARN = """
+import harness
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+
+@harness.hookimpl
+def harness_representations():
+    return {"pca": PCA}
+
+@harness.hookimpl
+def harness_back_ends():
+    return {"logreg": LogisticRegression, "knn": KNeighborsClassifier}
+"""
+BACK_END = """
+import numpy as np
+import harness
+
+class Centroids(harness.Saveable):
+    def fit(self, x, y, groups):
+        assert len(set(groups)) < len(y) or len(y) == 36
+        self.classes_ = np.unique(y)[::-1]
+        self.means_ = np.array([x[y == name].mean(axis=0) for name in self.classes_])
+        self.noise = np.random.default_rng().normal(size=len(self.classes_))
+        return self
+
+    def decision_function(self, x):
+        scores = x @ self.means_.T - (self.means_**2).sum(axis=1) / 2
+        return {result}
+
+@harness.hookimpl
+def harness_back_ends():
+    return {{"{name}": Centroids}}
+"""
+SHORT_SIGHTED = """
+import numpy as np
+import harness
+
+class Gaps:
+    def fit(self, utterances, languages):
+        return self
+
+    def transform(self, utterances):
+        return np.array([[np.diff(u.ids).max()] for u in utterances])
+
+@harness.hookimpl
+def harness_representations():
+    return {"gaps": Gaps}
+"""
+MINE = {"representation": "tfidf-lsi", "back_end": "mine"}
+
+
+def back_end(folder, result="scores", name="mine", file="mine.py"):
+    (folder / file).write_text(BACK_END.format(result=result, name=name))
+    return folder / file
+
+
+def test_scikit_learn_classes_are_stages_as_they_are(project):
+    (project.folder / "sk.py").write_text(SCIKIT_LEARN)
+    chain = ["tfidf-lsi", {"use": "pca", "n_components": {"tune": [2, 5]}}]
+    systems = {name: {"representation": chain, "back_end": name} for name in ("logreg", "knn")}
+    for languages in (["de", "en", "es"], ["de", "en"]):
+        finished = project.write(plugins=["sk.py"], systems=systems, languages=languages).run()
+        assert all(finished.row(name)["eer"] < 0.2 for name in systems)
+
+
+def test_columns_follow_the_back_ends_own_classes(project):
+    back_end(project.folder)
+    assert project.write(plugins=["mine.py"], systems={"mine": MINE}).run().row("mine")["eer"] < 0.2
+
+
+@pytest.mark.parametrize(
+    ("result", "said"),
+    [
+        ("scores[1, 2, 3]", 'mine.py", line 15, in decision_function'),
+        ("__import__('sys').exit(3)", "SystemExit"),
+        ("scores * np.nan", "NaN or infinite score to 24 utterances; the first is '"),
+        ("scores[:, :2]", "expected scores of shape (24, 3)"),
+    ],
+)
+def test_a_faulty_plugin_fails_only_its_own_system(project, result, said):
+    back_end(project.folder, result)
+    systems = {"mine": MINE, "lm": LM, "fused": {"fuse": ["mine", "lm"]}}
+    finished = project.write(plugins=["mine.py"], systems=systems).run(status=1)
+    assert said in finished.output and "fitting.py" not in finished.output
+    assert [row["system"] for row in finished.results["results"]] == ["lm"]
+    assert "fuses 'mine'" in finished.system("fused")["failure"]
+    assert str(project.folder) not in (finished.folder / "report.html").read_text()
+
+
+def test_a_plugin_file_that_does_not_load_points_at_its_line(project):
+    (project.folder / "mine.py").write_text("import harness\nimport no_such_module\n")
+    assert 'mine.py", line 2' in project.write(plugins=["mine.py"]).run(status=2).output
+
+
+def test_two_plugins_that_give_one_name_are_both_named(project):
+    back_end(project.folder, name="backoff-lm")
+    message = project.write(plugins=["mine.py"]).refused()
+    assert "lid-harness" in message and "mine.py both give a back-end named 'backoff-lm'" in message
+
+
+def test_a_broken_entry_point_is_named_and_everything_else_works(project, monkeypatch):
+    info = project.folder / "site" / "broken-1.0.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text("Name: broken\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[harness]\nshaky = no_such_module\n")
+    monkeypatch.syspath_prepend(info.parent)
+    for output in (cli("plugins").output, project.write().run().output):
+        assert (
+            "'shaky' of broken 1.0 did not load: ModuleNotFoundError" in output and "lm" in output
+        )
+
+
+def test_a_missing_extra_gives_the_install_command(project):
+    path = back_end(project.folder)
+    path.write_text(
+        path.read_text() + "Centroids.requires, Centroids.extra = ('no_such_module',), 'neural'"
+    )
+    assert (
+        'pip install -e ".[neural]"'
+        in project.write(plugins=["mine.py"], systems={"mine": MINE}).refused()
+    )
+
+
+def test_listing_shows_kinds_options_and_origins_and_imports_nothing_heavy():
+    heavy = {"scipy", "sklearn", "numba", "matplotlib", "hmmlearn", "torch", "av", "pydantic"}
+    code = (
+        "import sys; from harness.cli import main; main(['plugins'], standalone_mode=False);"
+        f"assert not (found := {heavy} & set(sys.modules)), found"
+    )
+    listed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert listed.returncode == 0, listed.stderr
+    assert (
+        "klda  (lid-harness 0.1.0, takes subspaces)" in listed.stdout
+        and "ridge=1.0" in listed.stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("result", "failing"),
+    [
+        ("scores", []),
+        ("scores + getattr(self, 'noise', 0)", ["refit", "order", "saving"]),
+        ("scores + np.arange(len(x))[:, None]", ["order", "subset"]),
+        ("scores - scores.mean(axis=0)", ["subset"]),
+        ("scores + np.inf", ["finite", "short input"]),
+        ("scores * hasattr(self, 'noise')", ["saving"]),
+    ],
+)
+def test_each_check_catches_its_fault(tmp_path, result, failing):
+    lines = cli(
+        "check", "mine", "--plugin", back_end(tmp_path, result), status=int(bool(failing))
+    ).output.splitlines()
+    assert [line[8:].partition(":")[0] for line in lines if line.startswith("FAILED")] == failing
+
+
+def test_the_short_input_check_can_be_called_from_pytest(tmp_path):
+    (tmp_path / "gaps.py").write_text(SHORT_SIGHTED)
+    with pytest.raises(
+        AssertionError, match=r"(?s)contract:\s+short input: gaps: .*gaps.py\", line 10"
+    ):
+        harness.check_stage("gaps", [tmp_path / "gaps.py"])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        stage_type.name
+        for stage_type in Registry().types
+        if stage_type.kind != "corpus"
+        and not hasattr(stage_type.cls, "requires")
+        and stage_type.name != "posteriors"
+    ],
+)
+def test_the_built_in_stages_keep_the_contract_and_can_be_saved(name):
+    harness.check_stage(name)
+    assert all(
+        hasattr(stage_type.cls, "save")
+        for stage_type in Registry().types
+        if stage_type.name == name
+    )
+
+
+def test_new_plugin_writes_a_method_that_passes_its_checks_and_overwrites_nothing(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    cli("new-plugin", "my-method")
+    harness.check_stage("my-method", ["my-method/harness_my_method.py"])
+    for name in ("my-method", "../up", "svm"):
+        cli("new-plugin", name, status=2)
