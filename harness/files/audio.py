@@ -202,7 +202,7 @@ def _container(file: BinaryIO) -> Iterator["InputContainer"]:
 
     file.seek(0)
     try:
-        container = av.open(file, "r", options=_FFMPEG_OPTIONS, metadata_errors="ignore")
+        container = av.open(file, "r", options=_FFMPEG_OPTIONS)
     except (av.FFmpegError, OSError) as error:
         raise ValueError(_NOT_SOUND) from error
     with container:

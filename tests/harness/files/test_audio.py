@@ -59,6 +59,8 @@ def long_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("long")
     kinds = ("wav", "flac", "sph", "mp3", "ogg", "opus", "m4a", "webm")
     files = {kind: write(folder / f"a.{kind}", sweep(16, 16000), 16000) for kind in kinds}
+    # PyAV 19 writes an MP3 whose header leaves out part of the encoder's delay.
+    soundfile.write(files["mp3"], sweep(16, 16000), 16000)
     files["shorten"] = folder / "shorten.sph"
     files["shorten"].write_bytes(shortened_sphere(sweep(16, 8000)))
     return files
