@@ -43,9 +43,16 @@ class Utterance:
     """False keeps a recognizer from learning from `labels`; `transcripts` still reads them."""
     seconds: Seconds | None = None
     """The core measures this wherever there is audio or there are timed labels."""
+    copy_of: str | None = None
+    """The id of the utterance that this is an altered copy of, as by a change of speed.
+
+    A copy goes wherever its original does, and is only ever trained on.
+    """
     # The core sets the rest.
     recording: str = ""
     """A hash of the whole sound file's samples; without sound, of the features."""
+    source: str = ""
+    """Shared by all the utterances that hold one piece of speech; empty if it has no copies."""
     features_fingerprint: str = ""
     silent: bool = False
     cut: Seconds | None = None
@@ -94,6 +101,11 @@ class Corpus:
     """Sentences for the report, which gets mailed: no absolute paths."""
     problems: list[str] = field(default_factory=list)
     """Bad rows, as `file:line: cause`. The core adds the bad sound files, then stops the run."""
+    left_out: dict[str, dict[str, int]] = field(default_factory=dict)
+    """What the reader passed over, in a few words, and how many in each language.
+
+    The report counts those in the suite's languages.
+    """
 
     @cached_property
     def fingerprint(self) -> str:
