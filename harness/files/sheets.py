@@ -5,7 +5,8 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from harness.files.tables import read_text
+from harness.data.errors import InputError
+from harness.files.tables import long_cells, read_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -18,10 +19,24 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
         writer.writerows([as_text(cell) for cell in row] for row in [header, *rows])
 
 
+@long_cells()
 def read_rows(path: Path) -> list[list[str]]:
     """The rows under the header of a file that `write_table` wrote, exactly as they were given."""
-    rows = csv.reader(io.StringIO(read_text(path), newline=""), delimiter="\t")
-    return [[unescaped(cell) for cell in row] for row in rows][1:]
+    text = read_text(path)
+    if not text.endswith("\n"):
+        line = text.count("\n") + 1
+        raise InputError(f"{path}:{line}: the file is cut off before the end of this line")
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter="\t", strict=True)
+    rows = []
+    try:
+        width = len(next(reader))
+        for cells in reader:
+            if len(cells) != width:
+                raise csv.Error(f"{len(cells)} cells under a header of {width}")
+            rows.append([unescaped(cell) for cell in cells])
+    except csv.Error as error:
+        raise InputError(f"{path}:{reader.line_num}: the file is damaged: {error}") from error
+    return rows
 
 
 def as_text(cell: object) -> object:

@@ -6,9 +6,11 @@ import io
 import math
 import re
 import statistics
+import threading
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -21,8 +23,21 @@ _DELIMITERS = "\t;,|"
 _MOST_LINES_ABOVE_HEADER = 50
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _FRACTION = re.compile(r"[-+]?[\d.,]*([.,])\d+([eE][-+]?\d+)?")
+_CELL_LIMIT_LOCK = threading.RLock()
 
-csv.field_size_limit(1 << 30)  # One cell may hold the phones of hours of speech.
+
+@contextmanager
+def long_cells() -> Iterator[None]:
+    """Lift the `csv` module's limit, which the whole process shares, and put it back.
+
+    One cell may hold the phones of hours of speech.
+    """
+    with _CELL_LIMIT_LOCK:
+        before = csv.field_size_limit(1 << 30)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
 
 
 def read_text(path: Path) -> str:
@@ -123,6 +138,7 @@ class Table:
         return "," if marks[","] > marks["."] else "."
 
 
+@long_cells()
 def read_table(path: Path, required: Sequence[str], quoted: bool = True) -> Table:
     """The rows under the header, which names all the `required` columns (given in lower case).
 

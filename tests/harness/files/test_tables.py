@@ -1,5 +1,7 @@
 import csv
 import io
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -128,3 +130,14 @@ def test_files_that_are_not_tables(table, content, message):
 def test_a_missing_file(tmp_path):
     with pytest.raises(InputError, match=r"absent\.txt: No such file"):
         read_text(tmp_path / "absent.txt")
+
+
+def test_long_cells_are_read_and_the_callers_csv_limit_stays(tmp_path):
+    (tmp_path / "t.csv").write_text(f"id,phones\na,{'p' * 200_000}\n")
+    program = (
+        "import csv, pathlib; csv.field_size_limit(5000); import harness;"
+        "(row,) = harness.read_table(pathlib.Path('t.csv'), ['id']).rows;"
+        "print(len(row['phones']), csv.field_size_limit())"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
+    assert printed.split() == ["200000", "5000"]
