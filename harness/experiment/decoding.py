@@ -21,7 +21,7 @@ from harness.files.features import read_features
 from harness.protocol.plan import Fold, Protocol, with_corpora
 from harness.runs.results import DecodedPhones
 from harness.runs.timing import Timings
-from harness.stages.fitted import Fitted, describe_fitted
+from harness.stages.fitted import Fitted, describe_fitted, noting_convergence
 from harness.stages.stage import Stage
 
 SECONDS_A_PACK = 600
@@ -146,9 +146,10 @@ class Decoder:
                     timing.cached = False
                     with blaming(stage.name):
                         np.random.seed(seed)
-                        if learns:
-                            front_end.fit(train)
-                        entry = (front_end, describe_fitted(front_end, learns))
+                        with noting_convergence(stage.name) as warned:
+                            if learns:
+                                front_end.fit(train)
+                        entry = (front_end, describe_fitted(front_end, learns, warned))
                         self._cache.store(f"{key}/front-end", entry)
             self._decoded[key] = Decoded(key, stage, entry[1])
         return key

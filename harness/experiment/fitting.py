@@ -13,7 +13,7 @@ from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.engine.cache import Cache, WouldRun
 from harness.engine.parallel import parallel_map
 from harness.experiment.decoding import Outputs, load_outputs
-from harness.stages.fitted import Fitted, describe_fitted
+from harness.stages.fitted import Fitted, describe_fitted, notes_of, noting_convergence
 from harness.stages.stage import Stage
 
 LEAST_PROBABILITY = 1e-4
@@ -48,6 +48,9 @@ class Outcome:
     scores: list[np.ndarray]
     """For each scored set, (utterances, sorted languages), as the back-end gave them."""
     stages: list[Fitted]
+    """Empty unless the job is final."""
+    notes: list[str]
+    """Those of the representations and the back-end, whether or not the job is final."""
 
 
 @dataclass(frozen=True)
@@ -87,25 +90,30 @@ def _run(cache: Cache, job: Job) -> JobResult | StageFailure:
     languages, speakers = np.array(job.languages), np.array(job.speakers)
     train, *scored = load_outputs(cache, job.train, *job.scored)
     described: list[Fitted] = []
+    notes: list[str] = []
 
     def outcome(stage: Stage) -> Outcome:
         with blaming(stage.name):
-            back_end, _ = fit_stage(stage, job.seed, train, languages, speakers)
+            with noting_convergence(stage.name) as warned:
+                back_end, _ = fit_stage(stage, job.seed, train, languages, speakers)
             scores = [
                 score(back_end, data, len(outputs.signals), sorted(set(job.languages)))
                 for data, outputs in zip(scored, job.scored, strict=True)
             ]
-            return Outcome(scores, [*described, describe_fitted(back_end)] if job.final else [])
+            stages = [*described, describe_fitted(back_end, warned=warned)] if job.final else []
+            return Outcome(scores, stages, notes + notes_of(back_end, warned))
 
     try:
         for stage in job.representations:
             with blaming(stage.name):
-                built, train = fit_stage(stage, job.seed, train, languages, speakers)
+                with noting_convergence(stage.name) as warned:
+                    built, train = fit_stage(stage, job.seed, train, languages, speakers)
                 scored = [
                     built.transform(data) if outputs.signals else data
                     for data, outputs in zip(scored, job.scored, strict=True)
                 ]
-                described += [describe_fitted(built)] if job.final else []
+                described += [describe_fitted(built, warned=warned)] if job.final else []
+                notes += notes_of(built, warned)
         outcomes = [
             cache.memo(key, partial(outcome, stage))
             for stage, key in zip(job.back_ends, job.keys, strict=True)
