@@ -42,8 +42,7 @@ class LanguageMetrics:
 def measure(scores: np.ndarray, truth: np.ndarray) -> Metrics:
     ratios, is_target = llrs(scores), target_mask(scores, truth)
     targets, non_targets = ratios[is_target], ratios[~is_target]
-    weights = np.broadcast_to(_language_weights(truth)[:, None], ratios.shape)
-    cavg, min_cavg = _costs(ratios.ravel(), is_target.ravel(), weights.ravel())
+    cavg, min_cavg = _costs(*_balanced_trials(ratios, truth))
     confusion = _confusion(scores, truth)
     return Metrics(
         eer=eer(targets, non_targets),
@@ -93,8 +92,20 @@ def trials(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 def eer(targets: np.ndarray, non_targets: np.ndarray) -> float:
     """Where the convex hull of the ROC crosses Pmiss = Pfa."""
-    p_false_alarm, p_miss = _roc(*_hull_steps(targets, non_targets))
-    return min(0.5, float(np.interp(0, p_miss - p_false_alarm, p_miss)))
+    return _hull_eer(*_steps(targets, non_targets))
+
+
+def balanced_eer(llrs: np.ndarray, truth: np.ndarray) -> float:
+    """The EER of (utterances, languages) LLRs when every spoken language counts the same."""
+    return _hull_eer(*_weighted_steps(*_balanced_trials(llrs, truth))[1:])
+
+
+def balanced_cllr(llrs: np.ndarray, truth: np.ndarray) -> float:
+    """The Cllr of (utterances, languages) LLRs when every spoken language counts the same."""
+    ratios, is_target, weights = _balanced_trials(llrs, truth)
+    nats = np.logaddexp(0, np.where(is_target, -ratios, ratios))
+    means = np.bincount(is_target, weights * nats) / np.bincount(is_target, weights)
+    return float(means.mean() / np.log(2))
 
 
 def cllr(targets: np.ndarray, non_targets: np.ndarray) -> float:
@@ -104,7 +115,8 @@ def cllr(targets: np.ndarray, non_targets: np.ndarray) -> float:
 
 def min_cllr(targets: np.ndarray, non_targets: np.ndarray) -> float:
     """Cllr after the best monotonic recalibration."""
-    target, non_target = (counts / counts.sum() for counts in _hull_steps(targets, non_targets))
+    edges = _hull_steps(*_steps(targets, non_targets))
+    target, non_target = (counts / counts.sum() for counts in edges)
     both = target + non_target
     nats = xlogy(target, target / both).sum() + xlogy(non_target, non_target / both).sum()
     return float(abs(nats) / (2 * np.log(2)))
@@ -157,15 +169,21 @@ def _language_weights(truth: np.ndarray) -> np.ndarray:
     return 1 / np.bincount(truth)[truth]
 
 
+def _balanced_trials(
+    ratios: np.ndarray, truth: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(trials,) each trial's LLR, whether it is a target, and its utterance's weight."""
+    weights = np.repeat(_language_weights(truth), ratios.shape[1])
+    return ratios.ravel(), target_mask(ratios, truth).ravel(), weights
+
+
 def _costs(ratios: np.ndarray, is_target: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     """Half of Pmiss + Pfa when LLRs above 0 are accepted, and at the best threshold.
 
     With `_language_weights`, this is Cavg: its means over languages are weighted sums of trials.
     """
-    values, step = np.unique(ratios, return_inverse=True)
-    p_false_alarm, p_miss = _roc(
-        np.bincount(step, weights * is_target), np.bincount(step, weights * ~is_target)
-    )
+    values, target, non_target = _weighted_steps(ratios, is_target, weights)
+    p_false_alarm, p_miss = _roc(target, non_target)
     costs = (p_miss + p_false_alarm) / 2
     return float(costs[np.searchsorted(values, 0, side="right")]), float(costs.min())
 
@@ -179,16 +197,25 @@ def _confusion(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 def _steps(targets: np.ndarray, non_targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How many targets and how many non-targets have each distinct score, lowest score first."""
-    values, step = np.unique(np.concatenate([targets, non_targets]), return_inverse=True)
-    return (
-        np.bincount(step[: len(targets)], minlength=len(values)),
-        np.bincount(step[len(targets) :], minlength=len(values)),
-    )
+    ratios = np.concatenate([targets, non_targets])
+    return _weighted_steps(ratios, np.arange(len(ratios)) < len(targets), 1)[1:]
 
 
-def _hull_steps(targets: np.ndarray, non_targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`_steps` merged by pool-adjacent-violators: each block is an edge of the ROC's hull."""
-    target, non_target = _steps(targets, non_targets)
+def _weighted_steps(
+    ratios: np.ndarray, is_target: np.ndarray, weights: np.ndarray | int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct scores, lowest first, and the weight of targets and of non-targets at each."""
+    values, step = np.unique(ratios, return_inverse=True)
+    return values, np.bincount(step, weights * is_target), np.bincount(step, weights * ~is_target)
+
+
+def _hull_eer(target: np.ndarray, non_target: np.ndarray) -> float:
+    p_false_alarm, p_miss = _roc(*_hull_steps(target, non_target))
+    return min(0.5, float(np.interp(0, p_miss - p_false_alarm, p_miss)))
+
+
+def _hull_steps(target: np.ndarray, non_target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Steps merged by pool-adjacent-violators: each block is an edge of the ROC's hull."""
     both = target + non_target
     starts = isotonic_regression(target / both, weights=both).blocks[:-1]
     return np.add.reduceat(target, starts), np.add.reduceat(non_target, starts)

@@ -10,6 +10,8 @@ from pytest import approx
 from scipy.special import logsumexp
 
 from harness.scoring.metrics import (
+    balanced_cllr,
+    balanced_eer,
     by_language,
     cllr,
     det_curve,
@@ -166,3 +168,13 @@ def test_one_spoken_language_gives_plain_finite_values():
     before, only, after = by_language(scores, truth)
     assert before is after is None
     assert (only.utterances, only.error_rate, only.eer, only.cavg) == (2, 0.5, None, None)
+
+
+@given(score_sets())
+def test_balanced_figures_are_those_of_rows_repeated_to_equal_counts(score_set):
+    scores, truth = (values[:14] for values in score_set)
+    counts = np.bincount(truth)[truth]
+    repeats = np.lcm.reduce(counts) // counts
+    plain = trials(np.repeat(scores, repeats, axis=0), np.repeat(truth, repeats))
+    assert balanced_eer(llrs(scores), truth) == approx(eer(*plain))
+    assert balanced_cllr(llrs(scores), truth) == approx(cllr(*plain))
