@@ -10,11 +10,12 @@ import threading
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import webencodings
 
 from harness.data.errors import InputError
@@ -102,6 +103,18 @@ class Table:
         """Names such as `en` beside `EN`, whose columns can be had only by position."""
         return {name for name, count in Counter(map(_fold, self.header)).items() if count > 1}
 
+    def numbers(self, column: int) -> np.ndarray:
+        """(rows,) a column as `parse_number` reads it, with NaN for each cell that it refuses."""
+        cells = [row.cells[column] for row in self.rows]
+        if self._decimal_mark == "." and "_" not in "".join(cells):
+            with suppress(ValueError):
+                return np.array(cells, float)
+        values = np.full(len(cells), math.nan)
+        for index, cell in enumerate(cells):
+            with suppress(ValueError):
+                values[index] = self.parse_number(cell)
+        return values
+
     def parse_number(self, text: str) -> float:
         digits = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", text).replace("−", "-")
         if "." in digits and "," in digits:
@@ -129,6 +142,8 @@ class Table:
     @cached_property
     def _decimal_mark(self) -> str:
         """What the cells that can be read only one way use. It settles `1,234` and `1.234`."""
+        if not any("," in "".join(row.cells) for row in self.rows):
+            return "."
         marks = Counter(
             match[1]
             for row in self.rows
@@ -154,7 +169,8 @@ def read_table(path: Path, required: Sequence[str], quoted: bool = True) -> Tabl
         header.pop()
     names = Counter(_fold(name) if _fold(name) in required else name for name in header if name)
     # A score matrix may have a second `id`: Indonesian's code.
-    names["id"] -= header[0].lower() == "id" and "id" in header[1:]
+    first, *rest = filter(None, header)
+    names["id"] -= first.lower() == "id" and "id" in rest
     if twice := [name for name, count in names.items() if count > 1]:
         raise InputError(f"{path}:{above + 1}: the header has '{twice[0]}' more than once")
     table, width = Table(path, delimiter, tuple(header)), len(header)
@@ -188,8 +204,10 @@ def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple
         for (above, _), cells in zip(top, rows, strict=True):
             names = [cell.strip() for cell in cells if cell.strip()]
             found = len(set(required) & set(map(_fold, names)))
-            # A title may hold a required word too, but is narrower than most lines.
-            rank = (len(names) > 1, found, min(len(names), usual), -above)
+            # A title may hold a required word too, but is narrower than most lines. The header
+            # that pandas and R write has no name over the index.
+            width = len(names) + (not cells[0].strip())
+            rank = (len(names) > 1, found, min(width, usual), -above)
             candidates.append((rank, above, delimiter, names))
     (wide, found, *_), above, delimiter, names = max(candidates, key=lambda c: c[0])
     if not wide or found < len(required):

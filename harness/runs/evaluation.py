@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from harness.data.errors import InputError
-from harness.files.score_files import read_key, read_scores
+from harness.files.key_files import read_key
+from harness.files.score_files import read_scores
 from harness.runs.results import Difference, ResultRow, Trials
 from harness.scoring import metrics
 
@@ -63,9 +64,7 @@ def outside_trials(scores_path: Path, key_path: Path) -> tuple[Trials, list[str]
     """A key's utterances with a file's scores, the languages, and how many ids the key lacks."""
     scores, key = read_scores(scores_path), read_key(key_path)
     ids = sorted(key)
-    keyed = {row.language for row in key.values()}
-    spelt = {name.casefold(): name for name in keyed}
-    languages = sorted(keyed | {spelt.get(name.casefold(), name) for name in scores.languages})
+    languages = sorted({row.language for row in key.values()})
     if len(languages) < 2:
         raise InputError(f"{scores_path}: expected scores for at least two languages")
     trials = Trials(

@@ -54,7 +54,8 @@ def test_a_missing_repeated_or_nan_score_names_the_utterance(tmp_path, last, sai
 def test_a_column_of_durations_is_no_language_and_one_of_na_is_missing(tmp_path):
     rows = "a,1,0,{0}\nb,0,1,{0}\nc,1,0,{0}\nd,0,1,{0}\n"
     assert scored(tmp_path, "id,en,de,duration\n" + rows.format(9), KEY)[0]["eer"] == 0
-    assert "'a', fr" in scored(tmp_path, "id,en,de,fr\n" + rows.format("NA"), KEY, status=2)
+    french = KEY.replace("d de", "d fr")
+    assert "'a', fr" in scored(tmp_path, "id,en,de,fr\n" + rows.format("NA"), french, status=2)
 
 
 def test_a_language_with_no_scores_is_named(tmp_path):

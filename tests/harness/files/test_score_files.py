@@ -1,7 +1,8 @@
 import pytest
 
 from harness import InputError
-from harness.files.score_files import read_key, read_scores
+from harness.files.key_files import read_key
+from harness.files.score_files import read_scores
 
 
 @pytest.fixture
@@ -30,7 +31,8 @@ def test_scores_as_people_save_them(file, text, encoding):
 
 @pytest.mark.parametrize("first", ["id", "ID"])
 def test_a_later_id_is_indonesian(file, first):
-    assert read_scores(file(f"{first},en,id\nu,1,2\n")).by_id == {"u": {"en": 1, "id": 2}}
+    scores = read_scores(file(f"{first},en,id\nu,1,2\n"))
+    assert scores.matrix(["u"], ["en", "id"]).tolist() == [[1, 2]]
 
 
 def test_two_spellings_in_the_key_never_share_a_column(file):
@@ -39,10 +41,10 @@ def test_two_spellings_in_the_key_never_share_a_column(file):
 
 
 def test_every_bad_score_is_named(file):
-    with pytest.raises(
-        InputError, match=r"(?s):2: 'u', en: 'nan'.*:3: 'v', de: .*:4: 'u' is scored"
-    ):
-        read_scores(file("id,en,de\nu,nan,1\nv,nan,n/a\nu,nan,2\n"))
+    with pytest.raises(InputError, match=r"(?s):2: 'u', en: 'nan'.*:3: 'v', de: .*:4: .*infinite"):
+        read_scores(file("id,en,de\nu,nan,1\nv,nan,n/a\nw,1,-inf\n")).matrix("uvw", ["en", "de"])
+    with pytest.raises(InputError, match=":4: 'u' is scored a second time"):
+        read_scores(file("id,en,de\nu,0,1\nv,1,0\nu,0,2\n"))
     with pytest.raises(InputError, match="no rows"):
         read_scores(file("id,en,de\n"))
 
