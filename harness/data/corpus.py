@@ -4,12 +4,14 @@ import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from harness.data.fingerprint import fingerprint
 from harness.data.phones import Labels
 
 Seconds = float
+Stretch = tuple[Seconds, Seconds | None, int | None]
+"""The start, the end and the channel of an `Audio`."""
 Split = Literal["train", "dev", "test", "recognizer"]
 """`recognizer` utterances train front-ends only, and may be in any language."""
 
@@ -22,6 +24,22 @@ class Audio:
     start: Seconds = 0.0
     end: Seconds | None = None
     channel: int | None = None
+
+    @property
+    def stretch(self) -> Stretch:
+        return self.start, self.end, self.channel
+
+
+class Sketch(NamedTuple):
+    """The outline of a sound, by which its copies are found. Times count from its start."""
+
+    shape: bytes
+    """A vector of int8: how the loudness of a few bands rises and falls around `centre`."""
+    centre: Seconds
+    spread: Seconds
+    """The mean and the standard deviation of time, weighted by loudness."""
+    median: Seconds
+    """Unlike `centre`, it is never in a pause."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +71,7 @@ class Utterance:
     """A hash of the whole sound file's samples; without sound, of the features."""
     source: str = ""
     """Shared by all the utterances that hold one piece of speech; empty if it has no copies."""
+    sketch: Sketch | None = field(default=None, repr=False)
     features_fingerprint: str = ""
     silent: bool = False
     cut: Seconds | None = None

@@ -9,7 +9,7 @@ import io
 import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,16 +54,21 @@ class Probe:
     """No channel ever changes its value."""
 
 
-def probe_audio(path: Path) -> Probe:
-    """Decode a whole file, to measure it and to find any fault in it."""
+def probe_audio(path: Path, listener: Callable[[int, np.ndarray], None] | None = None) -> Probe:
+    """Decode a whole file, to measure it and to find any fault in it.
+
+    `listener` is given the sample rate and each block, which saves it decoding the file again.
+    """
     digest, frames, silent = hashlib.sha256(), 0, True
-    for rate, _, block in _stretch(Audio(path)):
+    for rate, _, block in read_blocks(Audio(path)):
         if not frames:
             digest.update(f"{rate} {block.shape[1]} ".encode())
             first = block[0].copy()
         digest.update(np.ascontiguousarray(block).data)
         frames += len(block)
         silent = silent and bool((block == first).all())
+        if listener:
+            listener(rate, block)
     return Probe(frames / rate, digest.hexdigest(), len(first), silent)
 
 
@@ -73,7 +78,7 @@ def read_audio(audio: Audio, rate: int) -> np.ndarray:
 
     resampler = None
     samples = bytearray()  # It grows in place, where joining blocks would need twice the memory.
-    for source_rate, _, block in _stretch(audio):
+    for source_rate, _, block in read_blocks(audio):
         channels = block.shape[1]
         if not 0 <= (audio.channel or 0) < channels:
             raise InputError(
@@ -96,7 +101,7 @@ def read_audio(audio: Audio, rate: int) -> np.ndarray:
     return np.clip(signal, -1, 1, out=signal)
 
 
-def _stretch(audio: Audio) -> Blocks:
+def read_blocks(audio: Audio) -> Blocks:
     """At least one block, cut to the stretch that is asked for. Every fault is an InputError."""
     try:
         found = False

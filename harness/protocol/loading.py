@@ -9,13 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness.data.corpus import Corpus, Utterance
+from harness.data.corpus import Audio, Corpus, Sketch, Stretch, Utterance
 from harness.data.errors import InputError, describe_exception, listing, suggest
 from harness.data.fingerprint import code_fingerprint, file_state, fingerprint
 from harness.engine.cache import Cache, WouldRun
 from harness.engine.parallel import batches, parallel_map, require_shared
-from harness.files.audio import Probe, probe_audio
+from harness.files.audio import Probe
 from harness.files.features import probe_features
+from harness.files.sketches import probe_and_sketch
 from harness.stages.stage import Stage
 
 BYTES_A_TASK = 8e6
@@ -51,21 +52,19 @@ def load_corpus(
     if limit is not None:
         utterances = _first_few(utterances, limit, folds)
 
-    sounds = _probe_all(probe_audio, [u.audio.path for u in utterances if u.audio], cache, where)
+    sounds = _probe_sounds([u.audio for u in utterances if u.audio], cache, where)
     arrays = _probe_all(
-        probe_features, [u.features for u in utterances if u.features], cache, where
+        probe_features, {u.features: () for u in utterances if u.features}, cache, where
     )
     problems += [str(p) for p in (*sounds.values(), *arrays.values()) if isinstance(p, InputError)]
     measured = []
     for u in utterances:
-        probe, array = (
-            sounds.get(u.audio.path) if u.audio else None,
-            arrays[u.features] if u.features else "",
-        )
+        sound: Any = sounds[u.audio.path] if u.audio else (None, {})
+        array = arrays[u.features] if u.features else ""
         try:
-            if not isinstance(probe, InputError):
+            if not isinstance(sound, InputError):
                 measured.append(
-                    _measured(replace(u, features_fingerprint=array) if array else u, probe)
+                    _measured(replace(u, features_fingerprint=array) if array else u, *sound)
                 )
         except InputError as error:
             problems.append(str(error))
@@ -151,17 +150,30 @@ def _first_few(utterances: list[Utterance], limit: int, folds: int | None) -> li
     return [utterance for utterance in utterances if utterance.id in kept]
 
 
+def _probe_sounds(sounds: list[Audio], cache: Cache, where: str) -> dict[Path, Any]:
+    stretches = defaultdict(set)
+    for audio in sounds:
+        stretches[audio.path].add(audio.stretch)
+    files = {path: (frozenset(some),) for path, some in stretches.items()}
+    return _probe_all(probe_and_sketch, files, cache, where)
+
+
 def _probe_all(
-    probe: Callable[[Path], Any], paths: list[Path], cache: Cache, where: str
+    probe: Callable[..., Any], files: dict[Path, tuple[Any, ...]], cache: Cache, where: str
 ) -> dict[Path, Any]:
-    """Each file's probe, or its `InputError`. Only new and changed files are opened."""
-    require_shared(paths)
+    """`probe(path, *arguments)` for each file, or its `InputError`.
+
+    A file is opened only if it or its arguments are new or have changed.
+    """
+    require_shared(list(files))
     key = "probes/" + fingerprint(where, probe.__name__, code_fingerprint(probe.__module__))
     known = cache.load(key) or {}
-    states = {path: file_state(path) for path in dict.fromkeys(paths)}
+    states = {path: (file_state(path), arguments) for path, arguments in files.items()}
     probes = {path: known.get(state) for path, state in states.items()}
     new = [path for path, found in probes.items() if found is None]
-    tasks = batches(new, [states[path][1] for path in new], BYTES_A_TASK)
+    tasks = batches(
+        [(path, files[path]) for path in new], [states[path][0][1] for path in new], BYTES_A_TASK
+    )
     try:
         for probed in parallel_map(partial(_probe_each, probe), tasks, "Checking the files"):
             probes |= probed
@@ -174,17 +186,21 @@ def _probe_all(
     return probes
 
 
-def _probe_each(probe: Callable[[Path], Any], paths: list[Path]) -> dict[Path, Any]:
+def _probe_each(
+    probe: Callable[..., Any], files: list[tuple[Path, tuple[Any, ...]]]
+) -> dict[Path, Any]:
     probes = {}
-    for path in paths:
+    for path, arguments in files:
         try:
-            probes[path] = probe(path)
+            probes[path] = probe(path, *arguments)
         except InputError as error:
             probes[path] = error
     return probes
 
 
-def _measured(utterance: Utterance, probe: Probe | None) -> Utterance:
+def _measured(
+    utterance: Utterance, probe: Probe | None, sketches: dict[Stretch, Sketch | None]
+) -> Utterance:
     audio, labels = utterance.audio, utterance.labels
     if audio is None or probe is None:
         if labels is None and utterance.features is None:
@@ -216,4 +232,10 @@ def _measured(utterance: Utterance, probe: Probe | None) -> Utterance:
             f"{audio.path}: the labels of '{utterance.id}' end at {last:g} s, but its sound lasts"
             f" {seconds:g} s. Are their times in other units?"
         )
-    return replace(utterance, seconds=seconds, recording=probe.fingerprint, silent=probe.silent)
+    return replace(
+        utterance,
+        seconds=seconds,
+        recording=probe.fingerprint,
+        silent=probe.silent,
+        sketch=sketches[audio.stretch],
+    )
