@@ -16,8 +16,9 @@ from harness.config.suite import Suite, load_suite
 from harness.data.errors import InputError, suggest
 from harness.engine.cache import Cache, open_cache
 from harness.engine.parallel import Workers
-from harness.files import output_folder
+from harness.files.output_folder import Destination, write_files
 from harness.report import charts, figures, formats
+from harness.report.html import html_files
 from harness.runs import run_folder
 from harness.runs.comparison import read_runs
 from harness.runs.results import Run
@@ -51,6 +52,7 @@ def run_experiment(
         [corpus] if isinstance(corpus, str | Path) else corpus,
         [f"{key}={json.dumps(value, default=_plain)}" for key, value in (settings or {}).items()],
     )
+    destination = destination_for(loaded, suite, out, run_folder.RUN_FILES, overwrite)
     if only:
         loaded = loaded.only([only] if isinstance(only, str) else only)
     if loaded.replaces:
@@ -69,7 +71,9 @@ def run_experiment(
         ).active():
             yield opened
 
-    run = run_into_folder(loaded, working(), Path(out) if out else None, overwrite, dev_only, limit)
+    run, note = run_into_folder(loaded, working(), destination, dev_only, limit)
+    if note:
+        warnings.warn(note, stacklevel=2)
     for system in run.results.systems:
         if system.failure:
             warnings.warn(f"The system '{system.name}' failed. {system.failure}", stacklevel=2)
@@ -81,25 +85,61 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
+def destination_for(
+    suite: Suite, source: Where, out: Where | None, names: tuple[str, ...], overwrite: bool
+) -> Destination:
+    """A checked place for the results of `suite`, which was read from `source`."""
+    inputs = list(_paths_in(suite.written()))
+    if suite.settings.extends:
+        inputs.append(Path(source).parent / suite.settings.extends)
+    destination = Destination(Path(out) if out else None, names, overwrite, tuple(inputs))
+    destination.check()
+    return destination
+
+
+def _paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _paths_in(item)
+    # Unlike Path's, this `exists` takes any text, however long.
+    elif isinstance(value, str) and os.sep in value and os.path.exists(value):  # noqa: PTH110
+        yield Path(value)
+
+
 def run_into_folder(
     suite: Suite,
     working: AbstractContextManager[Cache],
-    out: Path | None,
-    overwrite: bool,
+    destination: Destination,
     dev_only: bool,
     limit: int | None,
-) -> Run:
-    """What the command and `run_experiment` share. `working` sets up the cache and the workers."""
-    output_folder.check_free(out, run_folder.RUN_FILES, overwrite)
+) -> tuple[Run, str]:
+    """What the command and `run_experiment` share. `working` sets up the cache and the workers.
+
+    With the run comes a note, if earlier results were kept.
+    """
     with working as cache:
         from harness.experiment.runner import run_suite  # reading a run needs none of its libraries
 
         run = run_suite(suite, cache, dev_only, limit)
-    folder = out or output_folder.new_folder(run_folder.folder_name(run.results))
-    with output_folder.writing(folder, run_folder.RUN_FILES, overwrite) as partial:
-        run_folder.write_run(run, partial)
-        formats.write_files(formats.html_files(run), partial)
-    return replace(run, folder=folder)
+
+    def write(folder: Path) -> None:
+        run_folder.write_run(run, folder)
+        write_files(html_files(run), folder)
+
+    saved = destination.save(
+        run_folder.folder_name(run.results),
+        write,
+        failed=any(system.failure for system in run.results.systems),
+        lesser=limit is not None and not _holds_smoke_run(destination.out),
+    )
+    return replace(run, folder=saved.folder), saved.note
+
+
+def _holds_smoke_run(folder: Path | None) -> bool:
+    try:
+        return folder is not None and run_folder.read_results(folder).limit is not None
+    except InputError:
+        return False
 
 
 def load_run(folder: Where, *others: Where) -> Run:

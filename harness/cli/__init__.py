@@ -7,21 +7,38 @@ from typing import Any
 import click
 
 from harness.cli import experiments, init, plugins, report, runs, scores
-from harness.data.errors import InputError, StageFailure
+from harness.data.errors import InputError, StageFailure, is_interruption
+from harness.data.streams import dropping_unread_output
+
+INTERRUPTED = 130
+"""The status that shells give a program which Ctrl-C ended."""
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        with dropping_unread_output():
+            return super().main(*arguments, **options)
+
     def invoke(self, context: click.Context) -> Any:
-        """Bad input, a full disk and the like get one message and exit status 2."""
+        """Ctrl-C, bad input, a full disk and the like get one message and an exit status."""
         try:
             return super().invoke(context)
-        except BrokenPipeError:
-            raise
-        except (InputError, OSError, StageFailure) as error:
+        except BaseException as error:
+            if is_interruption(error):
+                click.echo("\nInterrupted.", err=True)
+                context.exit(INTERRUPTED)
+            if not isinstance(error, InputError | OSError | StageFailure):
+                raise
             from harness.cli.console import complain
 
-            complain(f"Error: {error}")
+            complain(f"Error: {_cause(error)}")
             context.exit(1 if isinstance(error, StageFailure) else 2)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -115,16 +115,21 @@ def run(
     """Run SUITE, a YAML file or a shipped suite's name, and report its EERs."""
     from rich.console import Console
 
-    from harness.api import run_into_folder
+    from harness.api import destination_for, run_into_folder
     from harness.cli.console import say
     from harness.report.terminal import print_results
+    from harness.runs.run_folder import RUN_FILES
 
-    suite = request.load().only(only) if only else request.load()
+    whole = request.load()
+    suite = whole.only(only) if only else whole
     if dry_run:
         return _dry_run(request, suite, dev_only, limit)
-    finished = run_into_folder(suite, request.working(suite), out, overwrite, dev_only, limit)
+    destination = destination_for(whole, request.suite, out, RUN_FILES, overwrite)
+    finished, note = run_into_folder(suite, request.working(suite), destination, dev_only, limit)
     print_results(Console(), finished.results)
     failed = _report_failures([finished.results])
+    if note:
+        say(f"\n{note}", "yellow")
     assert finished.folder
     say(f"\nReport: {finished.folder / 'report.html'}")
     raise SystemExit(int(failed))
@@ -163,25 +168,31 @@ def sweep(
     """Show SYSTEM's dev EER against one of its options, or against `seed`."""
     from rich.console import Console
 
+    from harness.api import destination_for
     from harness.cli.console import say
     from harness.experiment.sweep import run_sweep, variants
-    from harness.files import output_folder
     from harness.report.sweep import sweep_table, write_sweep
     from harness.report.text import print_table
     from harness.runs import run_folder
 
     suites = variants(request.load, system, values)
-    output_folder.check_free(out, run_folder.SWEEP_FILES, overwrite)
-    with request.working(next(iter(suites.values()))) as cache:
+    first = next(iter(suites.values()))
+    destination = destination_for(first, request.suite, out, run_folder.SWEEP_FILES, overwrite)
+    with request.working(first) as cache:
         swept = run_sweep(suites, system, values.partition("=")[0], cache, limit)
     runs = list(swept.runs.values())
-    name = f"sweep-{run_folder.folder_name(runs[0])}"
-    folder = out or output_folder.new_folder(name)
-    with output_folder.writing(folder, run_folder.SWEEP_FILES, overwrite) as partial:
-        write_sweep(swept, partial)
+    failed = any(one.failure for results in runs for one in results.systems)
+    saved = destination.save(
+        f"sweep-{run_folder.folder_name(runs[0])}",
+        functools.partial(write_sweep, swept),
+        failed=failed,
+        lesser=failed or limit is not None,
+    )
     print_table(Console(), sweep_table(swept))
-    failed = _report_failures(runs)
-    say(f"\nPlot: {folder / 'sweep.png'}")
+    _report_failures(runs)
+    if saved.note:
+        say(f"\n{saved.note}", "yellow")
+    say(f"\nPlot: {saved.folder / 'sweep.png'}")
     raise SystemExit(int(failed))
 
 

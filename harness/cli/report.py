@@ -29,7 +29,7 @@ def report(runs: tuple[Path, ...], out: Path | None, overwrite: bool, kind: str)
 
     from harness.cli.console import complain, say
     from harness.files import output_folder
-    from harness.report.formats import FORMATS, write_files
+    from harness.report.formats import FORMATS
     from harness.report.terminal import print_results
     from harness.report.text import print_list
     from harness.runs import run_folder
@@ -41,11 +41,12 @@ def report(runs: tuple[Path, ...], out: Path | None, overwrite: bool, kind: str)
         and {r.resolve() for r in runs} != {out.resolve()}
     ):
         raise InputError(f"{out}: it is a run's folder, and takes only that run's own report.")
+    output_folder.check_writable(out)
     run = read_runs(runs)
     files = FORMATS[kind](run)
     name = "comparison" if run.compared else f"{run_folder.folder_name(run.results)}-{kind}"
     folder = out or output_folder.new_folder(name)
-    write_files(files, folder, overwrite)
+    output_folder.add_files(files, folder, overwrite)
     main = next(iter(files))
     if kind == "html":
         print_results(Console(), run.results)

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from harness.data.streams import dropping_unread_output
+
 MOST_LISTED = 30
 
 
@@ -22,11 +24,31 @@ class StageFailure(Exception):
 def blaming(stage: str) -> Iterator[None]:
     """Turn whatever a plugin's code raises into a `StageFailure` that names the stage."""
     try:
-        yield
+        with dropping_unread_output():  # it may print, in a worker process too
+            yield
     except (Exception, SystemExit) as error:
+        if is_interruption(error):
+            raise KeyboardInterrupt from None
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise  # a full disk is no fault of the stage's
         raise StageFailure(f"{stage}: {describe_exception(error)}") from None
+
+
+def is_interruption(error: BaseException | None) -> bool:
+    """Ctrl-C. Compiled code and imports pass it on inside an error of their own."""
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__context__
+    return error is not None
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Name the file in an `OSError`. One from writing, as on a full disk, names none."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
 
 
 def listing(heading: str, items: Sequence[str]) -> str:
