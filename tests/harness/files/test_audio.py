@@ -26,7 +26,7 @@ def sweep(seconds, rate):
     return (12000 * np.sin(2 * np.pi * (200 + 1200 * time / seconds) * time)).astype(np.int16)
 
 
-def write(path, samples, rate, codec=None, **options):
+def write(path, samples, rate, codec=None, title=None, **options):
     codec = codec or CODECS.get(path.suffix[1:])
     if not codec:
         soundfile.write(path, samples, rate, format={".sph": "NIST"}.get(path.suffix))
@@ -36,6 +36,8 @@ def write(path, samples, rate, codec=None, **options):
         # AAC's noise substitution is random, so it alone would differ after a seek.
         settings = {"aac_pns": "0", "aac_coder": "fast"} if codec == "aac" else {}
         stream = container.add_stream(codec, rate, settings, layout=layout)
+        if title:
+            container.metadata["title"] = stream.metadata["comment"] = title
         frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), "s16", layout)
         frame.rate, frame.pts = rate, 0
         container.mux(stream.encode(frame) + stream.encode(None))
@@ -285,3 +287,35 @@ def test_a_recording_past_the_limit_is_refused_before_it_is_decoded(long_files, 
 def test_importing_the_readers_loads_no_decoder():
     code = "import sys, harness_corpora; print({'av', 'soundfile', 'soxr'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("kind", ["mp3", "ogg", "opus", "flac", "m4a", "webm"])
+def test_a_tag_that_is_not_utf8_changes_nothing(tmp_path, kind):
+    path, title = tmp_path / f"a.{kind}", "Gr\xfc\xdfe"
+    write(path, sweep(1, 16000), 16000, CODECS.get(kind, "flac"), title)
+    expected, data = probe_audio(path), path.read_bytes()
+    assert title.encode() in data
+    data = data.replace(title.encode(), title.encode("latin-1") + b" \xff")
+    path.write_bytes(with_ogg_checksums(data) if data.startswith(b"OggS") else data)
+    assert probe_audio(path) == expected
+
+
+def with_ogg_checksums(data):
+    pages, at = bytearray(data), 0
+    while at < len(pages):
+        end = at + 27 + pages[at + 26] + sum(pages[at + 27 : at + 27 + pages[at + 26]])
+        pages[at + 22 : at + 26], checksum = bytes(4), 0
+        for byte in pages[at:end]:
+            checksum ^= byte << 24
+            for _ in range(8):
+                checksum = checksum << 1 ^ (0x104C11DB7 if checksum >> 31 else 0)
+        pages[at + 22 : at + 26], at = checksum.to_bytes(4, "little"), end
+    return pages
+
+
+@pytest.mark.parametrize("name", ["synth_pcm.sph", "synth_v2.sph"])
+def test_a_sphere_field_that_is_not_utf8_changes_nothing(tmp_path, name):
+    data = (DATA / name).read_bytes()
+    header = data[:1024].replace(b"end_head", b"speaker_\xe9 -s5 Gr\xfc\xdfe\nend_head")
+    (path := tmp_path / "a.sph").write_bytes(header[:1024] + data[1024:])
+    assert b"\xfc" in path.read_bytes()[:1024] and probe_audio(path) == probe_audio(DATA / name)
