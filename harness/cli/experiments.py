@@ -199,7 +199,7 @@ def sweep(
 def _dry_run(request: Request, suite: "Suite", dev_only: bool, limit: int | None) -> None:
     from rich.console import Console
 
-    from harness.experiment.runner import dry_run
+    from harness.experiment.dry_run import dry_run
     from harness.report.text import print_table
 
     with request.working(suite) as cache:

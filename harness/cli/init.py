@@ -58,10 +58,10 @@ def init(
             protocol = plan(load_suite(out, settings=["overlap=drop"]), store)
         except InputError as error:
             raise InputError(f"{out} was written, but it will not run yet. {error}") from None
-    if overlaps := len(protocol.audit.dropped):
+    if overlaps := len(protocol.audit.overlaps):
         out.write_text(draft(stage, facts | {"overlaps": overlaps}, out.parent), "utf-8")
     print_corpus(Console(), protocol.corpus, protocol.audit)
     if overlaps:
-        causes = list(dict.fromkeys(protocol.audit.dropped.values()))
+        causes = list(dict.fromkeys(protocol.audit.overlaps.values()))
         say(listing("\nThe suite has `overlap: drop`, since:", causes), "yellow")
     say(f"\nWrote {out}. Next:\n\n  harness run {shlex.quote(str(out))}")

@@ -8,6 +8,7 @@ from pydantic import Field
 from harness.data.corpus import Seconds, Utterance
 from harness.data.errors import InputError, listing, suggest
 from harness.files.document import Document
+from harness.files.scales import Scale
 
 Name = Annotated[str, Field(min_length=1, max_length=60, pattern=r"^[^\x00-\x1f]+$")]
 
@@ -58,6 +59,7 @@ class SystemEntry(_Section):
     back_end: Any = None
     fuse: list[str] | None = None
     scores: str | None = None
+    scale: Scale | None = None
 
 
 class Settings(_Section):
@@ -74,6 +76,7 @@ class Settings(_Section):
     tune_folds: int | None = Field(default=None, ge=2, le=100)
     cut_at_pauses: Seconds | None = Field(default=None, ge=1)
     front_end: Any = None
+    exclude_heard_by: list[Any] = []
     conditions: dict[Name, Condition] = Field({"all": Condition()}, min_length=1, max_length=100)
     systems: dict[Name, SystemEntry | None] = Field(max_length=200)
     published: list[Published] = []

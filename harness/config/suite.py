@@ -11,6 +11,7 @@ from typing import Any
 from harness.config.schema import Settings, SystemEntry, read_settings
 from harness.data.errors import InputError, suggest
 from harness.files.document import Document, Keys, Place, parse
+from harness.files.scales import Scale
 from harness.files.tables import read_text
 from harness.stages.registry import Registry
 from harness.stages.stage import Stage, read_stage
@@ -38,6 +39,7 @@ class Fusion:
 @dataclass(frozen=True)
 class ScoreFile:
     path: Path
+    scale: Scale | None
 
 
 System = Pipeline | Fusion | ScoreFile
@@ -53,6 +55,8 @@ class Suite:
     test_corpus: Stage | None
     systems: dict[str, System]
     """A fusion comes after its members."""
+    front_ends: tuple[Stage, ...]
+    """Each that decides who may be tested: every system's, also after `only`, and `exclude_heard_by`."""
     plugin_files: tuple[Path, ...]
     warnings: tuple[str, ...]
 
@@ -94,6 +98,7 @@ class Suite:
             "stand_in",
             "test_corpus",
             "front_end",
+            "exclude_heard_by",
             "systems",
             "plugins",
             "extends",
@@ -103,22 +108,34 @@ class Suite:
             for claim in self.settings.published
             if {claim.better, claim.worse} <= set(self.systems)
         ]
+        used = [s.written() for s in _front_ends(self.systems)]
+        unused = [s.written() for s in self.front_ends if hasattr(s.type.cls, "heard_speakers")]
         return {
             "name": self.name,
             "corpus": self.corpus.written(),
             "test_corpus": self.test_corpus and self.test_corpus.written(),
             "plugins": [str(path) for path in self.plugin_files],
             **self.settings.model_dump(exclude=resolved, exclude_none=True),
+            "exclude_heard_by": [stage for stage in unused if stage not in used],
             "published": published,
             "systems": {name: _written_system(system) for name, system in self.systems.items()},
         }
+
+
+def _front_ends(systems: dict[str, System]) -> list[Stage]:
+    """With each combination of tuned values."""
+    return [p for s in systems.values() if isinstance(s, Pipeline) for p in s.front_end.points()]
+
+
+def _distinct(stages: list[Stage]) -> tuple[Stage, ...]:
+    return tuple({repr(stage.written()): stage for stage in stages}.values())
 
 
 def _written_system(system: System) -> dict[str, Any]:
     if isinstance(system, Fusion):
         return {"fuse": list(system.members)}
     if isinstance(system, ScoreFile):
-        return {"scores": str(system.path)}
+        return {"scores": str(system.path), "scale": system.scale}
     return {
         "front_end": system.front_end.written(),
         "representation": [stage.written() for stage in system.representations],
@@ -205,6 +222,13 @@ def _check(document: Document, default_name: str) -> Suite:
         name: _read_system(entry, ("systems", name), settings, document, registry)
         for name, entry in entries.items()
     }
+    others = [
+        point
+        for n, given in enumerate(settings.exclude_heard_by)
+        for point in read_stage(
+            "front_end", given, ("exclude_heard_by", n), document, registry
+        ).points()
+    ]
     return Suite(
         name=settings.name or default_name,
         settings=settings,
@@ -212,6 +236,7 @@ def _check(document: Document, default_name: str) -> Suite:
         replaces=named.name if named.lacking else None,
         test_corpus=test_corpus,
         systems=_members_first(systems, document),
+        front_ends=_distinct(_front_ends(systems) + others),
         plugin_files=files,
         warnings=tuple(registry.broken),
     )
@@ -223,9 +248,9 @@ def _read_system(
     given = set(entry.model_dump(exclude_none=True))
     if given == {"fuse"} and entry.fuse:
         return Fusion(tuple(dict.fromkeys(entry.fuse)))
-    if given == {"scores"} and entry.scores:
-        return ScoreFile(document.path((*keys, "scores"), entry.scores))
-    if "back_end" not in given or given & {"fuse", "scores"}:
+    if given <= {"scores", "scale"} and entry.scores:
+        return ScoreFile(document.path((*keys, "scores"), entry.scores), entry.scale)
+    if "back_end" not in given or given & {"fuse", "scores", "scale"}:
         raise document.error(keys, "give either stages that end in a back_end, or fuse, or scores")
     if entry.front_end is None and settings.front_end is None:
         raise document.error(keys, "name a front_end, here or at the top of the suite")

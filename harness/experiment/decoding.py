@@ -18,7 +18,8 @@ from harness.engine.cache import Cache
 from harness.engine.parallel import batches, parallel_map
 from harness.files.audio import read_audio
 from harness.files.features import read_features
-from harness.protocol.plan import Fold, Protocol, with_corpora
+from harness.protocol.corpora import with_corpora
+from harness.protocol.folds import Fold
 from harness.runs.results import DecodedPhones
 from harness.runs.timing import Timings
 from harness.stages.fitted import Fitted, describe_fitted, noting_convergence
@@ -104,15 +105,15 @@ class Decoded:
 
 
 class Decoder:
-    def __init__(self, protocol: Protocol, cache: Cache, timings: Timings) -> None:
-        self._protocol, self._cache, self._timings = protocol, cache, timings
+    def __init__(self, cache: Cache, timings: Timings) -> None:
+        self._cache, self._timings = cache, timings
         self._keys: dict[tuple[str, Fold], str] = {}
         self._decoded: dict[str, Decoded] = {}
         self._failures: dict[str, StageFailure] = {}
 
     def decode(self, stage: Stage, seed: int, fold: Fold, utterances: list[Utterance]) -> Decoded:
         """Raises `StageFailure`, and at once for each later system that uses the same stage."""
-        stage = with_corpora(stage, self._protocol.other_corpora)
+        stage = with_corpora(stage, fold.corpora)
         seed = seed if stage.takes_seed else 0  # so that another seed needs no new decoding
         name = fingerprint(stage, seed)
         if name in self._failures:

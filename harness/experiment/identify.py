@@ -75,9 +75,14 @@ def _choose(results: Results, name: str | None) -> SystemInfo:
         raise InputError(f"The run has no system '{name}'. {suggest(name, systems)}")
     candidates = [systems[name]] if name else results.systems
     if usable := [system for system in candidates if not system.unusable]:
-        return min(usable, key=lambda system: system.dev_eer or 0)
+        return min(usable, key=_dev_eer)
     causes = [f"{system.name}: {system.unusable}" for system in candidates]
     raise InputError(listing("Cannot identify new sound with:", causes))
+
+
+def _dev_eer(system: SystemInfo) -> float:
+    """With every language counting equally, where the run recorded that."""
+    return (system.dev_eer or 0) if system.balanced_dev_eer is None else system.balanced_dev_eer
 
 
 def _load(path: Path, registry: Registry, seed: int) -> list[tuple[Stage, Any]]:

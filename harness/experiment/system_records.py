@@ -1,61 +1,98 @@
 """What a run keeps of each system: its description for the report, and its saved model."""
 
+import re
+
 import numpy as np
 
-from harness.config.suite import Fusion, Pipeline, Suite
+from harness.config.suite import Fusion, Pipeline, Suite, System
 from harness.data.saving import to_npz
-from harness.experiment.systems import FoldScores
+from harness.experiment.calibrating import Calibrated
+from harness.experiment.systems import NOT_CONVERGED, FoldScores
+from harness.protocol.folds import DEV
+from harness.protocol.plan import Protocol
 from harness.runs.results import SystemInfo, Trials
 from harness.scoring import metrics
-from harness.scoring.calibration import Calibration
 from harness.stages.stage import Stage
 
 
 def describe_system(
     name: str,
     suite: Suite,
+    protocol: Protocol,
     fitted: dict[str, list[FoldScores]],
+    calibrated: dict[str, list[Calibrated]],
     failures: dict[str, str],
-    calibrations: list[Calibration],
-    dev: Trials,
     scored: Trials,
 ) -> SystemInfo:
-    """With several folds, the stages' notes and exhibits are those of the first."""
-    system, folds, members = suite.systems[name], fitted.get(name, []), suite.leaves(name)
-    if isinstance(system, Pipeline):
-        method = " → ".join(stage.name for stage in system.stages)
-    elif isinstance(system, Fusion):
-        method = f"fusion of {', '.join(system.members)}"
-    else:
-        method = f"the scores in {system.path.name}, as they stand"
+    """With several folds, the stages' exhibits are those of the first."""
+    folds, own, members = fitted.get(name, []), calibrated.get(name, []), suite.leaves(name)
     pipelines = [suite.pipelines[member] for member in members if member in suite.pipelines]
-    stages = folds[0].stages if folds else []
-    notes = [note for stage in stages for note in stage.notes]
-    if folds and any(calibration.scales[0] < 0 for calibration in calibrations):
-        notes.append(
-            f"The raw scores of {name} ran the wrong way on dev, and calibration turned them round."
-        )
-    if any(calibration.shortest == calibration.longest for calibration in calibrations):
-        notes.append(f"Dev gave {name} nothing to calibrate on, so its scores are raw.")
     cited = [getattr(s.type.cls, "citation", None) for p in pipelines for s in p.stages]
     obstacles = (_obstacle(member, suite, fitted) for member in members)
+    dev_eer, balanced_dev_eer = _dev_eers(own, protocol)
     return SystemInfo(
         name=name,
-        method=method,
+        method=_method(suite.systems[name]),
         members=members,
-        dev_eer=metrics.eer(*metrics.trials(dev.scores[name], dev.truth))
-        if name in dev.scores
-        else None,
+        dev_eer=dev_eer,
+        balanced_dev_eer=balanced_dev_eer,
         unusable=next(filter(None, obstacles), None),
-        automatic=all(pipeline.front_end.takes != "labels" for pipeline in pipelines),
+        automatic=all(_is_automatic(pipeline.front_end) for pipeline in pipelines),
         failure=failures.get(name),
         tuning=[fold.tuning for fold in folds if fold.tuning],
-        calibrations=calibrations,
+        calibrations=[fold.calibrations[DEV] for fold in own if fold.calibrations],
         ties=int((np.ptp(scored.scores[name], axis=1) == 0).sum()) if name in scored.scores else 0,
-        notes=notes,
-        exhibits=[exhibit for stage in stages for exhibit in stage.exhibits],
+        notes=_stage_notes(folds) + _calibration_notes(name, own),
+        exhibits=[exhibit for f in folds[:1] for stage in f.stages for exhibit in stage.exhibits],
         citations=[str(citation) for citation in dict.fromkeys(cited) if citation],
     )
+
+
+def _method(system: System) -> str:
+    if isinstance(system, Pipeline):
+        return " → ".join(stage.name for stage in system.stages)
+    if isinstance(system, Fusion):
+        return f"fusion of {', '.join(system.members)}"
+    return f"the scores in {system.path.name}"
+
+
+def _is_automatic(front_end: Stage) -> bool:
+    """Labels were made by people, unless the option `automatic` says that a recognizer made them."""
+    return front_end.takes != "labels" or front_end.options.get("automatic") is True
+
+
+def _dev_eers(folds: list[Calibrated], protocol: Protocol) -> tuple[float | None, float | None]:
+    """On whole utterances: pooled, and with every language counting equally."""
+    if not (folds and all(DEV in fold.scores for fold in folds)):
+        return None, None
+    scores = np.concatenate([fold.scores[DEV] for fold in folds])
+    truth = protocol.truth([u for fold in protocol.folds for u in fold.dev])
+    pooled = metrics.eer(*metrics.trials(scores, truth))
+    return pooled, metrics.balanced_eer(metrics.llrs(scores), truth)
+
+
+def _stage_notes(folds: list[FoldScores]) -> list[str]:
+    """Every fold's. Of those that differ only in their numbers, the first stands for the rest."""
+    notes: dict[str, str] = {}
+    for number, fold in enumerate(folds, start=1):
+        earlier = set(notes.values())
+        for note in fold.notes:
+            if (kind := re.sub(r"[\d.,]+", "", note)) not in earlier:
+                notes[note if number == 1 else f"In fold {number}: {note}"] = kind
+    return list(notes)
+
+
+def _calibration_notes(name: str, folds: list[Calibrated]) -> list[str]:
+    calibrations = [one for fold in folds for one in fold.calibrations.values()]
+    notes = []
+    if any(len(one.scales) == 1 and one.scales[0] < 0 for one in calibrations):
+        notes.append(
+            f"The raw scores of {name} clearly ran the wrong way on dev, and calibration turned"
+            " them round."
+        )
+    if not all(one.converged for one in calibrations):
+        notes.append(f"The calibration of {name} {NOT_CONVERGED}, so its figures may be poor.")
+    return notes
 
 
 def _obstacle(name: str, suite: Suite, fitted: dict[str, list[FoldScores]]) -> str | None:

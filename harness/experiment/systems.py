@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -11,29 +11,36 @@ import numpy as np
 from harness.config.suite import Pipeline
 from harness.data.corpus import Utterance
 from harness.data.errors import StageFailure
-from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.engine.cache import Cache
+from harness.experiment.calibrating import Scores
 from harness.experiment.decoding import Decoded, Decoder
 from harness.experiment.fitting import Job, JobResult, run_jobs
-from harness.protocol.plan import Fold, Protocol
-from harness.runs.results import Tuning, TuningPoint
+from harness.experiment.tuning import choose
+from harness.protocol.folds import Fold, TrialSet
+from harness.protocol.plan import Protocol
+from harness.runs.results import Tuning
 from harness.runs.timing import Timings
-from harness.scoring import metrics
-from harness.scoring.calibration import calibrate
 from harness.stages.fitted import Fitted
-from harness.stages.stage import written_value
+
+NOT_CONVERGED = "did not converge"
 
 
 @dataclass(frozen=True)
 class FoldScores:
-    """One system on one fold, before calibration. Rows follow the fold's own lists."""
+    """One system on one fold, before calibration."""
 
-    dev: np.ndarray
-    test: np.ndarray
+    scores: Scores
     point: Pipeline
     decoded: Decoded
     stages: list[Fitted]
     tuning: Tuning | None
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Task:
+    decoded: Decoded
+    job: Job
 
 
 @dataclass(eq=False)
@@ -45,21 +52,12 @@ class _Attempt:
     fold: Fold
     point: Pipeline
     tuning: Tuning | None = None
-    candidates: list[tuple[Pipeline, Decoded, list[Job]]] = field(default_factory=list)
-    """Each has one front-end and one set of representations, and some of the back-end's grid."""
+    candidates: list[tuple[Pipeline, list[_Task]]] = field(default_factory=list)
+    """Each has one front-end and one set of representations, and some of the back-end's grid.
 
-
-def truth_of(utterances: Sequence[Utterance], languages: list[str]) -> np.ndarray:
-    column = {language: index for index, language in enumerate(languages)}
-    return np.array([column[utterance.language] for utterance in utterances], int)
-
-
-def lengths_of(utterances: Sequence[Utterance], timed: bool) -> np.ndarray:
-    """Seconds, or numbers of phones where the corpus is not timed throughout."""
-    return np.array(
-        [u.seconds if timed else len(u.labels.symbols) if u.labels else 1 for u in utterances],
-        float,
-    )
+    It has a task for each fold on which options are chosen.
+    """
+    notes: list[str] = field(default_factory=list)
 
 
 class Scorer:
@@ -67,10 +65,12 @@ class Scorer:
 
     def __init__(self, protocol: Protocol, cache: Cache, timings: Timings, seed: int) -> None:
         self._protocol, self._cache, self._timings, self._seed = protocol, cache, timings, seed
-        self._decoder = Decoder(protocol, cache, timings)
+        self._decoder = Decoder(cache, timings)
         self.failures: dict[str, str] = {}
 
-    def score(self, pipelines: dict[str, Pipeline], dev_only: bool) -> dict[str, list[FoldScores]]:
+    def score(
+        self, pipelines: dict[str, Pipeline], splits: Sequence[str]
+    ) -> dict[str, list[FoldScores]]:
         """The systems that did not fail, each with its scores on every fold."""
         attempts = [
             _Attempt(name, pipeline, fold, pipeline)
@@ -79,14 +79,17 @@ class Scorer:
         ]
         self._each(attempts, self._plan_tuning)
         jobs = {
-            a: [job for *_, jobs in a.candidates for job in jobs] for a in self._alive(attempts)
+            a: [task.job for _, tasks in a.candidates for task in tasks]
+            for a in self._alive(attempts)
         }
         done = self._run(jobs, "tune", "Tuning")
         self._each(attempts, partial(self._choose, done))
 
-        finals = self._each(attempts, partial(self._plan_final, dev_only))
-        done = self._run({a: [job] for a, (_, job) in finals.items()}, "fit", "Fitting and scoring")
-        scores = self._each(attempts, lambda a: self._collect(a, finals[a], done, dev_only))
+        finals = self._each(attempts, partial(self._plan_final, splits))
+        done = self._run(
+            {a: [task.job] for a, task in finals.items()}, "fit", "Fitting and scoring"
+        )
+        scores = self._each(attempts, lambda a: self._collect(a, finals[a], done, splits))
         return {
             name: [fold for attempt, fold in scores.items() if attempt.name == name]
             for name in pipelines
@@ -125,67 +128,60 @@ class Scorer:
         *earlier, back_end = attempt.pipeline.stages
         if not any(stage.grid for stage in attempt.pipeline.stages):
             return
-        used = [u for train, scored in attempt.fold.tuning for u in train + scored]
         apart = getattr(back_end.type.cls, "tunes_apart", False)
         for front_end, *representations, grid in itertools.product(
             *(stage.points() for stage in earlier), back_end.points() if apart else [back_end]
         ):
             point = Pipeline(front_end, tuple(representations), grid)
-            decoded = self._decoder.decode(front_end, self._seed, attempt.fold, used)
-            jobs = [
-                self._job(point, decoded, train, [scored]) for train, scored in attempt.fold.tuning
-            ]
-            attempt.candidates.append((point, decoded, jobs))
+            tasks = []
+            for fold in attempt.fold.tuning:
+                decoded = self._decoder.decode(front_end, self._seed, fold, fold.train + fold.dev)
+                tasks.append(_Task(decoded, self._job(point, decoded, fold.train, [fold.dev])))
+            attempt.candidates.append((point, tasks))
 
     def _choose(self, done: dict[Job, JobResult], attempt: _Attempt) -> None:
-        """The point with the least pooled EER after calibration; of equals, the least Cllr."""
         if not attempt.candidates:
             return
-        sets = [scored for _, scored in attempt.fold.tuning]
-        pooled = [utterance for scored in sets for utterance in scored]
-        truth = truth_of(pooled, self._protocol.languages)
-        lengths = lengths_of(pooled, self._protocol.timed)
-        points, tried = [], []
-        for candidate, decoded, jobs in attempt.candidates:
+        folds, tried, unconverged = attempt.fold.tuning, [], 0
+        for candidate, tasks in attempt.candidates:
             for index, back_end in enumerate(candidate.back_end.points()):
-                point = Pipeline(candidate.front_end, candidate.representations, back_end)
-                scores = np.concatenate(
-                    [
-                        self._with_ties(done[job].outcomes[index].scores[0], decoded, scored)
-                        for job, scored in zip(jobs, sets, strict=True)
-                    ]
-                )
-                key = f"merit/{fingerprint(code_fingerprint(__name__), scores, lengths, truth)}"
-                eer, cllr = self._cache.memo(key, partial(_merit, scores, lengths, truth))
-                points.append(point)
-                tried.append(TuningPoint(_tuned_options(attempt.pipeline, point), eer, cllr))
-        best = min(range(len(tried)), key=lambda i: (round(tried[i].eer, 12), tried[i].cllr))
-        attempt.point, attempt.tuning = points[best], Tuning(tried, best)
+                outcomes = [done[task.job].outcomes[index] for task in tasks]
+                scores = [
+                    self._with_ties(outcome.scores[0], task.decoded, fold.dev)
+                    for outcome, task, fold in zip(outcomes, tasks, folds, strict=True)
+                ]
+                tried.append((replace(candidate, back_end=back_end), np.concatenate(scores)))
+                unconverged += any(NOT_CONVERGED in note for o in outcomes for note in o.notes)
+        scored = [utterance for fold in folds for utterance in fold.dev]
+        attempt.tuning = choose(attempt.pipeline, tried, scored, self._protocol, self._cache)
+        attempt.point, _ = tried[attempt.tuning.chosen]
+        if unconverged:
+            attempt.notes.append(
+                f"In tuning {attempt.name}, a solver {NOT_CONVERGED} at {unconverged} of"
+                f" {len(tried)} points, so the choice may not be the best."
+            )
 
-    def _plan_final(self, dev_only: bool, attempt: _Attempt) -> tuple[Decoded, Job]:
+    def _plan_final(self, splits: Sequence[str], attempt: _Attempt) -> _Task:
+        """Each set is decoded by itself, so that no condition changes the batches of another."""
         fold, point = attempt.fold, attempt.point
-        test = [] if dev_only else fold.test
-        decoded = self._decoder.decode(
-            point.front_end, self._seed, fold, fold.train + fold.dev + test
-        )
-        return decoded, self._job(point, decoded, fold.train, [fold.dev, test], final=True)
+        scored = list(_scored(fold, splits).values())
+        for utterances in (fold.train + fold.dev, *scored):
+            decoded = self._decoder.decode(point.front_end, self._seed, fold, utterances)
+        return _Task(decoded, self._job(point, decoded, fold.train, scored, final=True))
 
     def _collect(
-        self,
-        attempt: _Attempt,
-        final: tuple[Decoded, Job],
-        done: dict[Job, JobResult],
-        dev_only: bool,
+        self, attempt: _Attempt, final: _Task, done: dict[Job, JobResult], splits: Sequence[str]
     ) -> FoldScores:
-        decoded, job = final
-        (outcome,) = done[job].outcomes
+        (outcome,) = done[final.job].outcomes
+        sets = zip(_scored(attempt.fold, splits).items(), outcome.scores, strict=True)
+        stages = [final.decoded.fitted, *outcome.stages]
         return FoldScores(
-            dev=self._with_ties(outcome.scores[0], decoded, attempt.fold.dev),
-            test=self._with_ties(outcome.scores[1], decoded, [] if dev_only else attempt.fold.test),
+            scores={name: self._with_ties(raw, final.decoded, some) for (name, some), raw in sets},
             point=attempt.point,
-            decoded=decoded,
-            stages=[decoded.fitted, *outcome.stages],
+            decoded=final.decoded,
+            stages=stages,
             tuning=attempt.tuning,
+            notes=[note for stage in stages for note in stage.notes] + attempt.notes,
         )
 
     def _job(
@@ -226,15 +222,5 @@ class Scorer:
         return full
 
 
-def _merit(scores: np.ndarray, lengths: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
-    calibrated = calibrate(scores[None], lengths, truth).apply(scores[None], lengths)
-    trials = metrics.trials(calibrated, truth)
-    return metrics.eer(*trials), metrics.cllr(*trials)
-
-
-def _tuned_options(pipeline: Pipeline, point: Pipeline) -> dict[str, Any]:
-    return {
-        f"{stage.name}.{option}": written_value(chosen.options[option])
-        for stage, chosen in zip(pipeline.stages, point.stages, strict=True)
-        for option in stage.grid
-    }
+def _scored(fold: Fold, splits: Sequence[str]) -> dict[TrialSet, list[Utterance]]:
+    return {name: some for name, some in fold.trials.items() if name.split in splits}

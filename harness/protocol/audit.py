@@ -6,26 +6,27 @@ import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from harness.data.corpus import Utterance
+from harness.data.corpus import Corpus, Utterance
 
 TOUCHING = 1e-3
-"""Seconds by which two stretches may overlap and still be apart."""
+"""Seconds by which two spans may overlap and still be apart."""
 THIN_UTTERANCES = 10
 THIN_SPEAKERS = 3
 """With fewer than either for some language, a condition is called thin."""
 
 
-class Sounds:
+class RecordingIndex:
     """Finds an utterance that shares sound with a given one.
 
     Two named speakers may share a file, on different channels or at different times. Each channel's
-    stretches are kept by start, with the latest to end so far, so a search is one bisection.
+    spans are kept by start, with the latest to end so far, so a search is one bisection.
     """
 
     def __init__(self, utterances: Iterable[Utterance] = ()) -> None:
         self._channels: dict[str, dict[int | None, tuple[list[float], list[Utterance]]]] = {}
-        for utterance in sorted(utterances, key=stretch):
+        for utterance in sorted(utterances, key=span):
             self.add(utterance)
 
     def add(self, utterance: Utterance) -> None:
@@ -33,22 +34,22 @@ class Sounds:
         if utterance.recording and not utterance.silent:
             channels = self._channels.setdefault(utterance.recording, {})
             starts, latest = channels.setdefault(_channel(utterance), ([], []))
-            starts.append(stretch(utterance)[0])
-            latest.append(max([utterance, *latest[-1:]], key=lambda u: stretch(u)[1]))
+            starts.append(span(utterance)[0])
+            latest.append(max([utterance, *latest[-1:]], key=lambda u: span(u)[1]))
 
     def shared_with(self, utterance: Utterance) -> Iterator[Utterance]:
         """At most one for each channel."""
-        (start, end), own = stretch(utterance), _channel(utterance)
+        (start, end), own = span(utterance), _channel(utterance)
         for channel, (starts, latest) in self._channels.get(utterance.recording, {}).items():
             before = bisect_left(starts, end - TOUCHING)
             if (own is None or channel in (None, own)) and before:
                 other = latest[before - 1]
-                if stretch(other)[1] > start + TOUCHING:
+                if span(other)[1] > start + TOUCHING:
                     yield other
 
 
-def stretch(utterance: Utterance) -> tuple[float, float]:
-    """With no named speaker, it stands for the whole file."""
+def span(utterance: Utterance) -> tuple[float, float]:
+    """Its start and end in its recording. With no named speaker, it stands for the whole file."""
     if not (utterance.speaker and utterance.audio):
         return 0.0, math.inf
     return utterance.audio.start, utterance.audio.start + (utterance.seconds or 0)
@@ -64,18 +65,23 @@ class HeldOut:
     def __init__(self, utterances: Iterable[Utterance]) -> None:
         utterances = list(utterances)
         self._speakers = {u.speaker: u for u in reversed(utterances) if u.speaker}
-        self._sounds = Sounds(utterances)
+        self._recordings = RecordingIndex(utterances)
+        self._sources = {u.source: u for u in reversed(utterances) if u.source}
 
     def clash(self, utterance: Utterance) -> str | None:
         """Why the utterance cannot be learnt from; None if it can."""
         if other := self._speakers.get(utterance.speaker or ""):
             return f"speaker '{utterance.speaker}' is in {utterance.split} and in {other.split}"
-        if other := next(self._sounds.shared_with(utterance), None):
+        copy = self._sources.get(utterance.source)
+        if other := next(self._recordings.shared_with(utterance), copy):
             return (
                 f"'{utterance.id}' in {utterance.split} and '{other.id}' in {other.split}"
                 " are one recording"
             )
         return None
+
+    def removed_from(self, corpus: Corpus) -> Corpus:
+        return replace(corpus, utterances=[u for u in corpus.utterances if not self.clash(u)])
 
 
 def overlaps(utterances: Sequence[Utterance]) -> dict[str, str]:

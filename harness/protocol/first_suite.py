@@ -74,6 +74,7 @@ def survey(corpus: Corpus, root: Path) -> dict[str, Any]:
         "name": re.sub(r"[\x00-\x1f]", " ", corpus.name)[:60] or "corpus",
         "has": has,
         "folds": folds,
+        "named": all(u.speaker for u in utterances),
         "conditions": _conditions(given or utterances, len(sizes), 1 if given or folds else 0.2),
         **(_phones(utterances) if "labels" in has else {}),
         **(_arrays(utterances, root) if "features" in has else {}),

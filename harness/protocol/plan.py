@@ -1,20 +1,23 @@
 """Who trains, who tunes and who is scored: a suite's folds, audited before any work starts."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from harness.config.schema import Settings
 from harness.config.suite import Suite
-from harness.data.corpus import Corpus, Utterance, speaker_hash
-from harness.data.errors import InputError, StageFailure, blaming, listing
-from harness.data.fingerprint import fingerprint
+from harness.data.corpus import Utterance
+from harness.data.errors import InputError, listing
+from harness.data.words import counted
 from harness.engine.cache import Cache
 from harness.protocol import audit
-from harness.protocol.loading import load_corpus
-from harness.protocol.segments import cut_at_pauses, cut_into_segments
-from harness.protocol.splits import complete_splits, deal
+from harness.protocol.corpora import load_corpora, with_corpora
+from harness.protocol.folds import Fold, make_fold
+from harness.protocol.heard import heard_utterances
+from harness.protocol.splits import complete_splits, rotate
+from harness.protocol.summary import describe_audit, describe_corpus
 from harness.runs.results import Audit, CorpusInfo
 from harness.stages.stage import Stage
 
@@ -22,25 +25,10 @@ MOST_LANGUAGES = 2_000
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
-    """Each list is in an order that depends on the signals alone, so it tells a stage nothing."""
-
-    train: list[Utterance]
-    dev: list[Utterance]
-    test: list[Utterance]
-    recognizer: list[Utterance]
-    """More for a front-end to learn from."""
-    tuning: list[tuple[list[Utterance], list[Utterance]]]
-    """What to fit on and what to score, to choose options: train and dev, or folds of train."""
-
-
-@dataclass(frozen=True, eq=False)
 class Protocol:
     languages: list[str]
     folds: list[Fold]
     """One, unless the suite asks for cross-validation."""
-    other_corpora: dict[str, Corpus]
-    """Those that front-ends' options name, by `reader_key`, less every dev and test speaker."""
     corpus: CorpusInfo
     audit: Audit
 
@@ -50,158 +38,85 @@ class Protocol:
         fold = self.folds[0]
         return all(u.seconds is not None or u.is_blank for u in fold.train + fold.dev)
 
+    def truth(self, utterances: Sequence[Utterance]) -> np.ndarray:
+        """Each one's index among the languages."""
+        column = {language: index for index, language in enumerate(self.languages)}
+        return np.array([column[utterance.language] for utterance in utterances], int)
 
-def with_corpora(stage: Stage, corpora: dict[str, Corpus]) -> Stage:
-    """The stage with a `Corpus` for each option that names a reader."""
-    read = {option: corpora[reader_key(reader)] for option, reader in _readers(stage).items()}
-    return replace(stage, options={**stage.options, **read})
-
-
-def reader_key(reader: Stage) -> str:
-    return fingerprint(reader.written())
-
-
-def _readers(stage: Stage) -> dict[str, Stage]:
-    return {key: value for key, value in stage.options.items() if isinstance(value, Stage)}
+    def lengths(self, utterances: Sequence[Utterance]) -> np.ndarray:
+        """Seconds, or numbers of phones where the corpus is not timed throughout."""
+        if self.timed:
+            return np.array([u.seconds for u in utterances], float)
+        return np.array([len(u.labels.symbols) if u.labels else 1 for u in utterances], float)
 
 
 def plan(suite: Suite, cache: Cache, limit: int | None = None) -> Protocol:
     settings = suite.settings
-    corpus = load_corpus(suite.corpus, cache, settings.languages, limit, settings.folds)
-    if suite.test_corpus:
-        other = load_corpus(suite.test_corpus, cache, settings.languages, limit, for_test=True)
-        corpus = _with_test_set(corpus, other)
-    extra = [u for u in corpus.utterances if u.split == "recognizer"]
+    corpus, others = load_corpora(suite, cache, limit)
+    recognizer = [u for u in corpus.utterances if u.split == "recognizer"]
     utterances = [u for u in corpus.utterances if u.split != "recognizer"]
     languages = sorted({u.language for u in utterances})
     if not 2 <= len(languages) <= MOST_LANGUAGES:
         raise InputError(f"Expected 2 to {MOST_LANGUAGES:,} languages; found {len(languages):,}")
 
-    if settings.folds:
-        notes = [f"Test scores are pooled over {settings.folds} speaker-disjoint folds."]
-        splits = _rotate(utterances, settings.folds)
-    else:
-        utterances, notes = complete_splits(utterances)
-        splits = [utterances]
-    overlaps = {id: cause for split in splits for id, cause in audit.overlaps(split).items()}
-    dropped = _allowed(overlaps, settings, "the training copies")
-    splits = [[u for u in split if u.id not in dropped] for split in splits]
-    points = [point for system in suite.pipelines.values() for point in system.front_end.points()]
-    front_ends = list({fingerprint(point.written()): point for point in points}.values())
-
-    held_out = audit.HeldOut(u for split in splits for u in split if u.split != "train")
-    others = {}
-    for key, reader in {reader_key(r): r for s in front_ends for r in _readers(s).values()}.items():
-        other = load_corpus(reader, cache, limit=limit)
-        kept = [u for u in other.utterances if not held_out.clash(u)]
-        others[key] = replace(other, utterances=kept)
+    splits, notes = _split(utterances, settings)
+    overlaps = _overlaps(splits, settings)
+    splits = [[u for u in split if u.id not in overlaps] for split in splits]
+    withheld = [u for split in splits for u in split if u.split != "train"]
+    for (
+        key,
+        other,
+    ) in others.items():  # less every fold's speakers, so that one front-end serves all
+        others[key] = audit.HeldOut(withheld).removed_from(other)
         notes.append(
-            f"A front-end trains on {len(kept):,} utterances of another corpus ({other.name});"
-            f" {len(other.utterances) - len(kept):,} more share a speaker or a recording with dev"
-            " or test, and are left out."
+            f"A front-end trains on {len(others[key].utterances):,} utterances of another corpus"
+            f" ({other.name}); {len(other.utterances) - len(others[key].utterances):,} more share a"
+            " speaker or a recording with dev or test, and are left out."
         )
+    ready = [with_corpora(stage, others) for stage in suite.front_ends]
+    heard = heard_utterances(ready, splits, recognizer)
+    folds = [make_fold(split, recognizer, others, heard, settings) for split in splits]
+    heard = {u.id: heard[u.id] for u in withheld if u.id in heard}
 
-    ready = [with_corpora(stage, others) for stage in front_ends]
-    heard = _allowed(_heard(ready, splits, extra), settings, "their dev and test utterances")
-    folds = [
-        _fold([u for u in split if u.split == "train" or u.id not in heard], extra, settings)
-        for split in splits
-    ]
-    _check_signals(front_ends, folds[0].train + folds[0].dev + folds[0].test)
-    _check_languages(folds, languages, limit)
-    if absent := sorted(
-        {n for fold in folds for n in set(languages) - {u.language for u in fold.dev}}
-    ):
-        notes.append(f"Dev has no utterance to calibrate on in: {', '.join(absent)}.")
-    described = _describe(replace(corpus, notes=corpus.notes + notes), folds, languages)
-    findings = _audit(folds, languages, dropped | heard, settings)
-    return Protocol(languages, folds, others, described, findings)
+    _check_signals([system.front_end for system in suite.pipelines.values()], folds[0])
+    _check_languages(folds, languages, _hints(limit, heard))
+    notes += _notes(folds, languages, withheld)
+    described = describe_corpus(replace(corpus, notes=corpus.notes + notes), folds, languages)
+    findings = describe_audit(corpus, folds, languages, settings.conditions, overlaps, heard)
+    return Protocol(languages, folds, described, findings)
 
 
-def _with_test_set(corpus: Corpus, other: Corpus) -> Corpus:
-    taken = {u.id for u in other.utterances}
-    kept = [
-        replace(u, id=f"training:{u.id}") if u.id in taken else u
-        for u in corpus.utterances
-        if u.split != "test"
-    ]
-    notes = [
-        *corpus.notes,
-        *other.notes,
-        "Train and dev are from one corpus, and test from another.",
-    ]
-    name = f"{corpus.name} → {other.name}"
-    return Corpus(name, kept + other.utterances, corpus.synthetic or other.synthetic, notes)
+def _split(
+    utterances: list[Utterance], settings: Settings
+) -> tuple[list[list[Utterance]], list[str]]:
+    """For each fold, all the utterances with their splits in it. And notes on how these were made."""
+    unnamed = {u.split for u in utterances if u.split and not u.speaker}
+    if len(unnamed) > 1 and (settings.folds or (settings.tune_folds and "train" in unnamed)):
+        key = "folds" if settings.folds else "tune_folds"
+        raise InputError(
+            f"{key}: the corpus gives splits, but {sum(not u.speaker for u in utterances):,} of its"
+            " utterances name no speaker. Those splits are all that keeps a speaker from being both"
+            f" learnt from and scored, and folds would not. Remove `{key}`, or name the speakers."
+        )
+    if settings.folds:
+        return rotate(utterances, settings.folds)
+    utterances, notes = complete_splits(utterances)
+    return [utterances], notes
 
 
-def _rotate(utterances: list[Utterance], count: int) -> list[list[Utterance]]:
-    """In fold k, part k is test, the next part is dev, and the rest are train."""
-    parts = deal(utterances, lambda _: [1.0] * count)
-    return [
-        [
-            replace(u, split="test" if part == k else "dev" if part == (k + 1) % count else "train")
-            for u, part in zip(utterances, parts, strict=True)
-        ]
-        for k in range(count)
-    ]
-
-
-def _fold(utterances: list[Utterance], extra: list[Utterance], settings: Settings) -> Fold:
-    def shuffled(some: Iterable[Utterance]) -> list[Utterance]:
-        return sorted(some, key=lambda utterance: utterance.signal_fingerprint)
-
-    def trials(some: Iterable[Utterance]) -> list[Utterance]:
-        longest = settings.cut_at_pauses
-        some = [p for u in some for p in cut_at_pauses(u, longest)] if longest else list(some)
-        cuts = {c.cut_seconds for c in settings.conditions.values() if c.cut_seconds}
-        return shuffled(some + [s for cut in cuts for u in some for s in cut_into_segments(u, cut)])
-
-    train = shuffled(u for u in utterances if u.split == "train")
-    dev = trials(u for u in utterances if u.split == "dev")
-    test = trials(u for u in utterances if u.split == "test")
-    held_out = audit.HeldOut(u for u in utterances if u.split != "train")
-    tuning = [(train, dev)]
-    if count := settings.tune_folds:
-        parts = list(zip(train, deal(train, lambda _: [1.0] * count), strict=True))
-        tuning = [
-            ([u for u, part in parts if part != k], trials(u for u, part in parts if part == k))
-            for k in sorted({part for _, part in parts})
-        ]
-    return Fold(train, dev, test, shuffled(u for u in extra if not held_out.clash(u)), tuning)
-
-
-def _allowed(overlaps: dict[str, str], settings: Settings, what_goes: str) -> dict[str, str]:
-    if overlaps and settings.overlap != "drop":
-        causes = listing("The test would not be fair:", list(dict.fromkeys(overlaps.values())))
+def _overlaps(splits: list[list[Utterance]], settings: Settings) -> dict[str, str]:
+    found = {id: cause for split in splits for id, cause in audit.overlaps(split).items()}
+    if found and settings.overlap != "drop":
+        causes = listing("The test would not be fair:", list(dict.fromkeys(found.values())))
         raise InputError(
             f"{causes}\nMend the splits, or put `overlap: drop` in the suite"
-            f" (--set overlap=drop) to remove {what_goes}."
+            " (--set overlap=drop) to remove the training copies."
         )
-    return overlaps
-
-
-def _heard(
-    front_ends: list[Stage], splits: list[list[Utterance]], extra: list[Utterance]
-) -> dict[str, str]:
-    """The dev and test utterances whose speakers a ready-made recognizer was trained on."""
-    found: dict[str, str] = {}
-    for stage in front_ends:
-        for split in splits if hasattr(stage.type.cls, "heard_speakers") else ():
-            train = [u for u in split if u.split == "train"] + extra
-            try:
-                with blaming(stage.name):
-                    heard = stage.build().heard_speakers(train)
-            except StageFailure as failure:
-                raise InputError(str(failure)) from None
-            found |= {
-                u.id: f"the recognizer of '{stage.name}' was trained on speaker '{u.speaker}'"
-                for u in split
-                if u.split != "train" and u.speaker and speaker_hash(u.speaker) in heard
-            }
     return found
 
 
-def _check_signals(front_ends: list[Stage], utterances: list[Utterance]) -> None:
+def _check_signals(front_ends: list[Stage], fold: Fold) -> None:
+    utterances = fold.train + [u for some in fold.trials.values() for u in some]
     for name, takes in {stage.name: stage.takes for stage in front_ends}.items():
         if takes not in ("audio", "labels", "features"):
             raise InputError(
@@ -217,66 +132,39 @@ def _check_signals(front_ends: list[Stage], utterances: list[Utterance]) -> None
             )
 
 
-def _check_languages(folds: list[Fold], languages: list[str], limit: int | None) -> None:
-    hint = " The cause may be --limit." * (limit is not None)
+def _hints(limit: int | None, heard: dict[str, str]) -> str:
+    hints = ""
+    if limit is not None:
+        hints += " The cause may be --limit."
+    if heard:
+        hints += (
+            f" {counted(len(heard), 'utterance')} cannot be scored, as {next(iter(heard.values()))}"
+            " or on others of their speakers."
+        )
+    return hints
+
+
+def _check_languages(folds: list[Fold], languages: list[str], hints: str) -> None:
     for fold in folds:
-        for train, _ in [(fold.train, None), *fold.tuning]:
-            if missing := sorted(set(languages) - {u.language for u in train}):
+        for each in [fold, *fold.inner]:
+            if missing := sorted(set(languages) - {u.language for u in each.train}):
                 raise InputError(
                     f"Nothing to train on for: {', '.join(missing)}. Each language needs training"
                     " speakers of its own, in every fold; add some, or leave it out of `languages`."
-                    + hint
+                    + hints
                 )
         if len({u.language for u in fold.dev}) < 2 or not fold.test:
             raise InputError(
                 "Too few speakers: test needs an utterance, and dev needs two languages to"
-                " calibrate on. Add speakers, or use fewer folds." + hint
+                " calibrate on. Add speakers, or use fewer folds." + hints
             )
 
 
-def _describe(corpus: Corpus, folds: list[Fold], languages: list[str]) -> CorpusInfo:
-    """With several folds, the counts by split are the first fold's."""
-    splits = {
-        split: [u for u in getattr(folds[0], split) if not u.cut]
-        for split in ("train", "dev", "test")
-    }
-    counts = {split: Counter(u.language for u in some) for split, some in splits.items()}
-    return CorpusInfo(
-        name=corpus.name,
-        synthetic=corpus.synthetic,
-        seconds=round(sum(u.seconds or 0 for u in corpus.utterances), 3),
-        languages=languages,
-        utterances={split: len(some) for split, some in splits.items()},
-        speakers={split: len({u.speaker for u in some} - {None}) for split, some in splits.items()},
-        by_language={name: {split: counts[split][name] for split in splits} for name in languages},
-        labelled=sum(u.labels is not None for u in corpus.utterances),
-        folds=len(folds),
-        fingerprint=fingerprint(
-            sorted([u.signal_fingerprint, u.language, u.group] for u in corpus.utterances)
-        ),
-        splits_fingerprint=fingerprint(
-            [
-                [[u.signal_fingerprint for u in f.dev], [u.signal_fingerprint for u in f.test]]
-                for f in folds
-            ]
-        ),
-        notes=corpus.notes,
-    )
-
-
-def _audit(
-    folds: list[Fold], languages: list[str], dropped: dict[str, str], settings: Settings
-) -> Audit:
-    test = [u for fold in folds for u in fold.test]
-    everyone = [u for u in folds[0].train + folds[0].dev + folds[0].test if not u.cut]
-    thin = {
-        name: audit.thin_languages((u for u in test if condition.holds(u)), languages)
-        for name, condition in settings.conditions.items()
-    }
-    return Audit(
-        dropped=dropped,
-        without_speaker=sum(not u.speaker for u in everyone),
-        blank=sorted(u.id for u in everyone if u.is_blank),
-        repeated_sentences=sum(audit.repeated_sentences(f.train, f.test) for f in folds),
-        thin_conditions={name: names for name, names in thin.items() if names},
-    )
+def _notes(folds: list[Fold], languages: list[str], withheld: list[Utterance]) -> list[str]:
+    notes = []
+    if copies := {u.id for u in withheld if u.copy_of}:
+        said = counted(len(copies), "altered copy", "altered copies")
+        notes.append(f"Not scored, as a copy only ever trains, beside its original: {said}.")
+    if absent := {n for fold in folds for n in set(languages) - {u.language for u in fold.dev}}:
+        notes.append(f"Dev has no utterance to calibrate on in: {', '.join(sorted(absent))}.")
+    return notes

@@ -1,4 +1,4 @@
-"""Speaker-disjoint splits and folds. They depend on the corpus alone, never on the seed."""
+"""Splits and folds that keep speakers and recordings apart. They never depend on the seed."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -8,9 +8,11 @@ import numpy as np
 
 from harness.data.corpus import Split, Utterance
 from harness.data.fingerprint import fingerprint
-from harness.protocol.audit import Sounds, stretch
+from harness.protocol.audit import RecordingIndex, span
 
 SHARES: dict[Split, float] = {"train": 0.6, "dev": 0.2, "test": 0.2}
+TELLING_PHONES = 10
+"""Two untimed strings that agree in this many phones are taken for one utterance."""
 
 
 def deal(utterances: Sequence[Utterance], shares: Callable[[str], Sequence[float]]) -> list[int]:
@@ -30,31 +32,59 @@ def deal(utterances: Sequence[Utterance], shares: Callable[[str], Sequence[float
 
 
 def _inseparable(utterances: Sequence[Utterance]) -> list[list[int]]:
-    """The rows that share a speaker or a sound, largest group first."""
+    """The rows that share a speaker or a sound, largest group first.
+
+    Groups of one size are ordered by their speakers' names, or else by their ids. So the signals
+    have no say, and the same rows get the same splits with other phones or in another codec.
+    """
     from scipy.cluster.hierarchy import DisjointSet
 
-    linked = DisjointSet(u.group for u in utterances)
-    sounds = Sounds()
-    for u in sorted(utterances, key=stretch):
-        for other in sounds.shared_with(u):
-            linked.merge(u.group, other.group)
-        sounds.add(u)
-    leader = {group: min(groups) for groups in linked.subsets() for group in groups}
-    rows = defaultdict(list)
+    linked = DisjointSet(map(_owner, utterances))
+    recordings, first_copy = RecordingIndex(), dict[str, str]()
+    for u in sorted(utterances, key=span):
+        for other in recordings.shared_with(u):
+            linked.merge(_owner(u), _owner(other))
+        recordings.add(u)
+        if u.source:
+            linked.merge(_owner(u), first_copy.setdefault(u.source, _owner(u)))
+    groups = defaultdict(list)
     for row, u in enumerate(utterances):
-        rows[leader[u.group]].append(row)
-    return [
-        rows[name] for name in sorted(rows, key=lambda name: (-len(rows[name]), fingerprint(name)))
-    ]
+        groups[linked[_owner(u)]].append(row)
+
+    def order(rows: list[int]) -> tuple[int, str]:
+        name = min(utterances[row].speaker or utterances[row].id for row in rows)
+        return -len(rows), fingerprint(name)
+
+    return sorted(groups.values(), key=order)
+
+
+def _owner(utterance: Utterance) -> str:
+    """Its speaker, or else what it shares with its duplicates. Two people may say the same few phones."""
+    phones = len(utterance.labels.symbols) if utterance.labels else 0
+    if (
+        utterance.speaker
+        or (utterance.recording and not utterance.silent)
+        or phones >= TELLING_PHONES
+    ):
+        return utterance.group
+    return f"id {utterance.id}"
+
+
+def rotate(utterances: list[Utterance], count: int) -> tuple[list[list[Utterance]], list[str]]:
+    """In fold k, part k is test, the next part is dev, and the rest are train. And a note."""
+    parts = deal(utterances, lambda _: [1.0] * count)
+    folds = []
+    for k in range(count):
+        roles: dict[int, Split] = {k: "test", (k + 1) % count: "dev"}
+        splits = [roles.get(part, "train") for part in parts]
+        folds.append([replace(u, split=s) for u, s in zip(utterances, splits, strict=True)])
+    kind = "speaker-disjoint folds" if all(u.speaker for u in utterances) else "folds"
+    return folds, [f"Test scores are pooled over {count} {kind}."]
 
 
 def complete_splits(utterances: list[Utterance]) -> tuple[list[Utterance], list[str]]:
     """Give every utterance a split, and a note if any was made. Given dev and test sets stand."""
-    by_speaker = {u.group: u.split for u in utterances if u.split}
-    utterances = [
-        replace(u, split=by_speaker[u.group]) if not u.split and u.group in by_speaker else u
-        for u in utterances
-    ]
+    utterances = _following_given(utterances)
     given = {(u.language, u.split) for u in utterances}
     nowhere = set(SHARES) - {split for _, split in given}
 
@@ -77,8 +107,21 @@ def complete_splits(utterances: list[Utterance]) -> tuple[list[Utterance], list[
         u.id: replace(u, split=splits[p]) for u, p in zip(pool, deal(pool, shares), strict=True)
     }
     used = [split for split in splits if any(u.split == split for u in made.values())]
+    how = "dealt by speaker" if all(u.speaker for u in pool) else "dealt"
     note = (
-        f"The corpus does not give every split, so {len(pool):,} utterances were dealt by speaker"
+        f"The corpus does not give every split, so {len(pool):,} utterances were {how}"
         f" into {', '.join(used)}."
     )
     return [made.get(u.id, u) for u in utterances], [note]
+
+
+def _following_given(utterances: list[Utterance]) -> list[Utterance]:
+    """An utterance with no split takes that of its speaker or its recording, if they have one."""
+    if len({bool(u.split) for u in utterances}) < 2:
+        return utterances
+    followed = list(utterances)
+    for rows in _inseparable(utterances):
+        split = max(filter(None, (utterances[row].split for row in rows)), default=None)
+        for row in rows:
+            followed[row] = replace(utterances[row], split=utterances[row].split or split)
+    return followed

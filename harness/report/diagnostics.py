@@ -20,7 +20,7 @@ PHONES_SHOWN = 60
 def duration_chart(run: Run) -> Chart | None:
     """None if the utterances are too few, or too alike in length, for two bins."""
     trials, seconds = run.trials, np.array(run.trials.seconds, float)
-    timed = np.flatnonzero(np.isfinite(seconds))
+    timed = np.flatnonzero(np.isfinite(seconds) & trials.whole)
     bins = [timed[rows] for rows in _bins(seconds[timed], most=5)]
     if len(bins) < 2 or not trials.scores:
         return None
@@ -39,7 +39,7 @@ def duration_chart(run: Run) -> Chart | None:
         named_axis("Seconds", names),
         linear_axis("EER (%)", [0, *(one.line[:, 1].max() for one in series)]),
         series,
-        f"All {len(timed):,} utterances of known length, in bins of about equal size.",
+        f"All {len(timed):,} whole utterances of known length, in bins of about equal size.",
     )
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from harness.data.errors import InputError
 from harness.data.exhibits import ReportTable
+from harness.data.words import some
 from harness.files.sheets import as_text
 from harness.report import tables, wording
 from harness.report.cells import numeric_columns
@@ -94,7 +95,7 @@ def write_files(files: dict[str, bytes], folder: Path, overwrite: bool = False) 
     """Each file appears whole or not at all. Whatever else the folder holds is left alone."""
     if not overwrite and (taken := [name for name in files if os.path.lexists(folder / name)]):
         raise InputError(
-            f"{folder}: it already holds {wording.some(taken, 3)}. Choose another --out, or pass"
+            f"{folder}: it already holds {some(taken, 3)}. Choose another --out, or pass"
             " --overwrite."
         )
     for name, data in files.items():

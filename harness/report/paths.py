@@ -12,6 +12,7 @@ _WITHIN = re.compile(
     rf"(?<![\w./\\<>)\]%$…]){_ROOT}(?:(?:{_FOLDER})+({_WORD})|(\w{{3,}})(?![\w/\\]))"
 )
 _WHOLE = re.compile(rf"{_ROOT}(?:[^\s/\\][^\n/\\]*(?<! )[/\\])+([^\s/\\][^\n/\\]*)[/\\]?")
+_FOLDER_NAME = re.compile(r"\.?[A-Za-z0-9].*[A-Za-z0-9].*[A-Za-z0-9]|[^\W\d_]{4}")
 
 
 def without_paths(text: str) -> str:
@@ -19,8 +20,16 @@ def without_paths(text: str) -> str:
     if "/" not in text and "\\" not in text:
         return text
     if whole := _WHOLE.fullmatch(text):
-        return f"…/{whole[1]}"
-    return _WITHIN.sub(lambda found: f"…/{found[1] or found[2]}", text)
+        return _cut(whole)
+    return _WITHIN.sub(_cut, text)
+
+
+def _cut(found: re.Match[str]) -> str:
+    """Slashes also enclose phonemes, as in `/t/-/d/`. No folder there has a name of three letters."""
+    first, *folders, _ = re.split(r"[/\\]", found[0])
+    if not first and folders and not any(map(_FOLDER_NAME.match, folders)):
+        return found[0]
+    return f"…/{found[found.lastindex or 0]}"
 
 
 def values_without_paths(value: Any) -> Any:

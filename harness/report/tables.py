@@ -3,9 +3,10 @@
 from collections import Counter
 
 from harness.data.exhibits import ReportTable
+from harness.data.words import counted, some
 from harness.report.cells import BEST
 from harness.report.paths import values_without_paths
-from harness.report.wording import EER_DEFINITION, counted, interval, marked, p_value, percent, some
+from harness.report.wording import EER_DEFINITION, interval, marked, p_value, percent
 from harness.runs.results import Audit, CorpusInfo, ResultRow, Results, SystemInfo
 
 
@@ -171,12 +172,22 @@ def corpus_table(corpus: CorpusInfo) -> ReportTable:
 
 def audit_findings(audit: Audit) -> list[str]:
     found = ["No named speaker and no recording is in two splits."]
-    if audit.dropped:
-        dropped = counted(len(audit.dropped), "utterance")
-        found.append(f"`overlap: drop` removed {dropped}: {some(list(audit.dropped))}.")
     if audit.without_speaker:
         unnamed = counted(audit.without_speaker, "utterance names", "utterances name")
-        found.append(f"{unnamed} no speaker, so one may be in two splits unseen.")
+        found = [
+            "No recording is in two splits.",
+            f"{unnamed} no speaker, so one person may be in two splits unseen.",
+        ]
+    if audit.overlaps:
+        dropped = counted(len(audit.overlaps), "utterance")
+        found.append(f"`overlap: drop` removed {dropped}: {some(list(audit.overlaps))}.")
+    if audit.heard:
+        total = counted(sum(map(len, audit.heard.values())), "utterance")
+        counts = [f"{language} {len(ids):,}" for language, ids in audit.heard.items()]
+        found.append(
+            f"Left out of dev and test, as a recognizer was trained on their speakers: {total}"
+            f" ({', '.join(counts)})."
+        )
     if audit.blank:
         blank = counted(len(audit.blank), "utterance has", "utterances have")
         found.append(

@@ -12,6 +12,7 @@ def print_corpus(console: Console, corpus: CorpusInfo, audit: Audit) -> None:
     print_table(console, tables.corpus_table(corpus))
     print_list(console, "Notes", corpus.notes)
     print_list(console, "Audit", tables.audit_findings(audit))
+    _print_marks(console, wording.audit_marks(audit))
 
 
 def print_results(console: Console, results: Results) -> None:
@@ -29,13 +30,17 @@ def print_results(console: Console, results: Results) -> None:
             if row.utterances:
                 print_table(console, tables.errors_table(results, row))
 
-    if marks := wording.marks(results):
-        console.print()
-    for tag, sentence in marks.items():
-        print_wrapped(console, f"{tag}: {sentence}", "bold yellow")
+    _print_marks(console, wording.marks(results))
     print_table(console, tables.eer_table(results))
     print_list(console, "Take care", wording.cautions(results), "yellow")
     # Beyond three conditions only the closest pair is given, or the table would scroll out of sight.
     most = None if len(results.conditions) <= 3 else 2
     for condition, sentences in wording.verdicts(results).items():
         print_list(console, f"Verdict on {condition}", sentences[:most])
+
+
+def _print_marks(console: Console, marks: dict[str, str]) -> None:
+    if marks:
+        console.print()
+    for tag, sentence in marks.items():
+        print_wrapped(console, f"{tag}: {sentence}", "bold yellow")

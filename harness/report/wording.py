@@ -1,6 +1,9 @@
 """The sentences that every view says of a run."""
 
-from harness.runs.results import Difference, ResultRow, Results, Run
+from dataclasses import replace
+
+from harness.data.words import counted, some
+from harness.runs.results import Audit, Difference, ResultRow, Results, Run
 
 SIGNIFICANT = 0.05
 MOST_PAIRS = 6
@@ -14,11 +17,6 @@ def percent(rate: float | None, digits: int = 1) -> str:
     return "–" if rate is None else f"{100 * rate:z.{digits}f}"
 
 
-def counted(number: int, one: str, several: str = "") -> str:
-    """The number with the words that agree with it. By default, the plural adds an s."""
-    return f"{number:,} {one if number == 1 else several or one + 's'}"
-
-
 def interval(low: float | None, high: float | None) -> str:
     return "unbounded" if low is None or high is None else f"{percent(low)} to {percent(high)}"
 
@@ -29,29 +27,44 @@ def p_value(p: float) -> str:
 
 def marks(results: Results) -> dict[str, str]:
     """What keeps the figures from being quoted as they stand: a short tag, and its sentence."""
-    found = {}
-    if results.corpus.synthetic:
-        found["SYNTHETIC"] = (
-            "The speech is generated. These figures say nothing about any real corpus."
-        )
-    if results.scored == "dev":
-        found["DEV ONLY"] = (
-            "Dev also chose the options and the calibration, so these figures flatter."
-        )
-    if results.limit is not None:
-        found["SMOKE RUN"] = (
-            f"Each split has at most {counted(results.limit, 'utterance')} a language."
-        )
-    if given := [system.name for system in results.systems if not system.automatic]:
-        found["NOT AUTOMATIC"] = (
-            f"The corpus's own phone transcriptions are the input of: {', '.join(given)}."
-        )
-    return found
+    transcribed = [system.name for system in results.systems if not system.automatic]
+    sentences = {
+        "SYNTHETIC": "The speech is generated. These figures say nothing about any real corpus.",
+        "DEV ONLY": "Dev also chose the options, so these figures may flatter.",
+        "SMOKE RUN": f"Each split has at most {counted(results.limit or 0, 'utterance')} a language.",
+        "NOT AUTOMATIC": (
+            f"The corpus's own phone transcriptions are the input of: {', '.join(transcribed)}."
+        ),
+        "UNCALIBRATED": (
+            f"Dev has no scores on which to calibrate {some(_uncalibrated(results))}. A bias towards"
+            " some languages stays in such scores, and can raise their EER a great deal."
+        ),
+        **audit_marks(results.audit),
+    }
+    return {mark: sentences[mark] for mark in results.marks}
+
+
+def audit_marks(audit: Audit) -> dict[str, str]:
+    sentences = {
+        "SPEAKERS UNKNOWN": (
+            f"{counted(audit.without_speaker, 'utterance names', 'utterances name')} no speaker."
+            " One person may be in both train and test, so the EER itself may be far too low."
+        ),
+        "THIN": (
+            "Without the speakers whom a recognizer was trained on, there is too little to test on"
+            f" in {some(audit.thinned)}."
+        ),
+    }
+    return {mark: sentences[mark] for mark in audit.marks}
+
+
+def _uncalibrated(results: Results) -> list[str]:
+    return [system.name for system in results.systems if system.uncalibrated]
 
 
 def marked(title: str, results: Results) -> str:
     """A title that carries the marks, so that a table or a figure keeps them when copied alone."""
-    return f"{title} ({', '.join(marks(results))})" if marks(results) else title
+    return f"{title} ({', '.join(results.marks)})" if results.marks else title
 
 
 def overview(run: Run) -> str:
@@ -67,9 +80,14 @@ def overview(run: Run) -> str:
 
 def verdicts(results: Results) -> dict[str, list[str]]:
     """For each condition with two systems or more: which is best, and then how pairs compare."""
-    found = {}
+    found, raw = {}, _uncalibrated(results)
+    names = {
+        s.name: f"{s.name} (UNCALIBRATED)" if s.name in raw else s.name for s in results.systems
+    }
     for condition in results.conditions:
         if (best := results.best(condition)) and (pairs := results.pairs(condition)):
+            best = replace(best, system=names[best.system])
+            pairs = [replace(p, better=names[p.better], worse=names[p.worse]) for p in pairs]
             own = [pair for pair in pairs if pair.better == best.system]
             shown = pairs if len(pairs) <= MOST_PAIRS else own
             found[condition] = [_headline(best, own), *map(_verdict, shown)]
@@ -126,7 +144,3 @@ def cautions(results: Results) -> list[str]:
         for count, names in by_count.items()
         if count
     ]
-
-
-def some(names: list[str], most: int = 12) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

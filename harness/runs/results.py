@@ -1,10 +1,13 @@
 """The results model, as results.json stores it. Every view of a run is drawn from this."""
 
+import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import pydantic
 
 from harness.config.schema import Published
 from harness.data.exhibits import Exhibit
@@ -12,6 +15,7 @@ from harness.scoring.calibration import Calibration
 from harness.scoring.metrics import LanguageMetrics
 
 FORMAT = 1
+_SEGMENT_ID = re.compile(r"@[\d.e+]+s#\d+$")
 
 
 @dataclass(frozen=True)
@@ -33,13 +37,31 @@ class CorpusInfo:
 @dataclass(frozen=True)
 class Audit:
     dropped: dict[str, str]
-    """The id of each utterance that `overlap: drop` removed, with the cause."""
+    """The id of each utterance that was removed to keep the test fair, with the cause."""
     without_speaker: int
     blank: list[str]
     """The utterances with no sound or no phones."""
     repeated_sentences: int
     thin_conditions: dict[str, list[str]]
     """The languages that are thin in each."""
+    heard: dict[str, list[str]] = field(default_factory=dict)
+    """By language, those of `dropped` whose speakers a ready-made recognizer was trained on."""
+
+    @property
+    def overlaps(self) -> dict[str, str]:
+        """Those of `dropped` that `overlap: drop` removed."""
+        heard = set().union(*self.heard.values())
+        return {id: cause for id, cause in self.dropped.items() if id not in heard}
+
+    @property
+    def thinned(self) -> list[str]:
+        """The languages that lost utterances in that way, and are thin in some condition."""
+        return sorted(set(self.heard) & set().union(*self.thin_conditions.values()))
+
+    @property
+    def marks(self) -> list[str]:
+        applies = {"SPEAKERS UNKNOWN": self.without_speaker, "THIN": self.thinned}
+        return [mark for mark, cause in applies.items() if cause]
 
 
 @dataclass
@@ -71,19 +93,29 @@ class SystemInfo:
     members: list[str]
     """The systems whose raw scores its calibration takes: itself, or all that it fuses."""
     dev_eer: float | None = None
+    """On whole dev utterances, each calibrated on other dev speakers."""
+    balanced_dev_eer: float | None = None
+    """The same, with every language counting equally."""
     unusable: str | None = None
     """Why it cannot identify new sound; None if it can."""
     automatic: bool = True
     """False if it is given the corpus's own phone labels."""
     failure: str | None = None
     tuning: list[Tuning] = field(default_factory=list)
-    """One for each fold, as are the calibrations."""
+    """One for each fold."""
     calibrations: list[Calibration] = field(default_factory=list)
+    """One for each fold, fitted on its whole dev utterances."""
     ties: int = 0
     """Scored utterances on which every language ties, as with no sound or too few phones."""
     notes: list[str] = field(default_factory=list)
     exhibits: list[Exhibit] = field(default_factory=list)
     citations: list[str] = field(default_factory=list)
+
+    @property
+    def uncalibrated(self) -> bool:
+        """It has scores, but dev had nothing to calibrate them on."""
+        fitted = self.calibrations and all(c.is_fitted for c in self.calibrations)
+        return not (self.failure or fitted)
 
 
 @dataclass(frozen=True)
@@ -153,6 +185,19 @@ class Results:
     comparison: list[str] = field(default_factory=list)
     """For several runs made one: sentences on what they share, and on where they differ."""
 
+    @pydantic.computed_field  # type: ignore[prop-decorator]
+    @property
+    def marks(self) -> list[str]:
+        """What keeps the figures from being quoted as they stand."""
+        applies = {
+            "SYNTHETIC": self.corpus.synthetic,
+            "DEV ONLY": self.scored == "dev",
+            "SMOKE RUN": self.limit is not None,
+            "NOT AUTOMATIC": not all(system.automatic for system in self.systems),
+            "UNCALIBRATED": any(system.uncalibrated for system in self.systems),
+        }
+        return [mark for mark, cause in applies.items() if cause] + self.audit.marks
+
     def row(self, system: str, condition: str) -> ResultRow | None:
         return next(
             (r for r in self.results if (r.system, r.condition) == (system, condition)), None
@@ -217,6 +262,11 @@ class Trials:
     """(utterances, languages) natural-log likelihoods."""
     phones: dict[str, list[DecodedPhones]]
     """What each system's front-end heard."""
+
+    @cached_property
+    def whole(self) -> np.ndarray:
+        """(utterances,) False for the segments that were cut for a condition."""
+        return np.array([not _SEGMENT_ID.search(id) for id in self.ids], bool)
 
 
 @dataclass(frozen=True)

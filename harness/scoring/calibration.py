@@ -1,19 +1,28 @@
 """Calibration and fusion: multiclass logistic regression on dev, with few parameters.
 
-    log-likelihood[language] = Σ over systems of scale × length^power × score + offset[language]
+    log-likelihood[language] = Σ over systems of scale × length^power × (score − shift[language])
+                               + offset[language]
 
 A full weight matrix would overfit a small dev set. The power puts systems that sum over an
-utterance and systems that average on one footing.
+utterance and systems that average on one footing. A shift is the mean of a language's scores
+where it is not spoken, so a constant added to one language's scores changes nothing.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import OptimizeResult, minimize
 from scipy.special import log_softmax
+
+from harness.scoring import metrics
 
 # Standard deviations of the Gaussian priors, with each system's scores brought to unit size.
 SCALE_PRIOR, POWER_PRIOR, OFFSET_PRIOR = 10.0, 0.5, 1.0
+LEAST_SCALE = 0.03
+"""A weak system, or a small dev set, may run the wrong way by chance. That must not turn test round."""
+PARTS = 5
+"""Of dev's speakers, in cross-fitting."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,14 @@ class Calibration:
 
     An unknown length counts as the typical one.
     """
+    shifts: list[list[float]] = field(default_factory=list)
+    """(systems, languages). Where there are none, the scores are not shifted."""
+    converged: bool = True
+
+    @property
+    def is_fitted(self) -> bool:
+        """False if dev had nothing to fit on, so that scores stay as they are."""
+        return self.shortest != self.longest
 
     def apply(self, scores: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """(systems, utterances, languages) raw scores to (utterances, languages) log-likelihoods.
@@ -39,7 +56,7 @@ class Calibration:
             np.clip(lengths, self.shortest, self.longest) / self.typical, nan=1
         )
         weights = np.array(self.scales)[:, None] * relative ** np.array(self.powers)[:, None]
-        fused = np.einsum("su,sul->ul", weights, _centred(scores)) + self.offsets
+        fused = np.einsum("su,sul->ul", weights, _shifted(scores, self.shifts)) + self.offsets
         return np.where(_informative(scores)[:, None], fused, 0.0)
 
 
@@ -47,19 +64,21 @@ def calibrate(scores: np.ndarray, lengths: np.ndarray, truth: np.ndarray) -> Cal
     """Fit on (systems, utterances, languages) dev scores. Every language counts the same."""
     systems, _, languages = scores.shape
     rows = _informative(scores)
-    spoken, truth = np.unique(truth[rows], return_inverse=True)
+    scores, columns = scores[:, rows], truth[rows]
+    spoken, truth = np.unique(columns, return_inverse=True)
     if len(spoken) < 2:
         # Nothing to fit on, so the scores stay as they are.
         return Calibration([1.0] * systems, [0.0] * systems, [0.0] * languages, 1.0, 1.0, 1.0)
     lengths = np.maximum(lengths[rows], 0.01)
     typical = np.exp(np.log(lengths).mean())
     log_length = np.log(lengths / typical)
-    x = _centred(scores[:, rows])
+    weights = len(truth) / len(spoken) / np.bincount(truth)[truth]
+    shifts = _shifts(scores, columns, weights)
+    x = _shifted(scores, shifts)
     sizes, trends = np.array([_size_by_length(system, log_length) for system in x]).T
     # A language that dev lacks has no column here: nothing would stop its offset from sinking.
     x = x[:, :, spoken] / (sizes[:, None] * np.exp(np.outer(trends, log_length)))[:, :, None]
 
-    weights = len(truth) / len(spoken) / np.bincount(truth)[truth]
     targets = truth[:, None] == np.arange(len(spoken))
     priors = np.repeat([SCALE_PRIOR, POWER_PRIOR, OFFSET_PRIOR], [systems, systems, len(spoken)])
 
@@ -75,8 +94,17 @@ def calibrate(scores: np.ndarray, lengths: np.ndarray, truth: np.ndarray) -> Cal
         value = np.sum((parameters / priors) ** 2) / 2 - weights @ log_posteriors[targets]
         return value, gradient + parameters / priors**2
 
-    bounds = [(None, None)] * systems + [(-3, 3)] * systems + [(None, None)] * len(spoken)
-    best = minimize(loss, np.zeros(len(priors)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    def fit(least_scale: float | None) -> OptimizeResult:
+        bounds = (
+            [(least_scale, None)] * systems + [(-3, 3)] * systems + [(None, None)] * len(spoken)
+        )
+        return minimize(loss, np.zeros(len(priors)), jac=True, method="L-BFGS-B", bounds=bounds)
+
+    found = fit(None)
+    is_weak = systems == 1 and found.x[0] < LEAST_SCALE
+    if is_weak and not metrics.looks_inverted(*metrics.trials(x[0], truth)):
+        found = fit(LEAST_SCALE)
+    best = found.x
     offsets = np.zeros(languages)
     offsets[spoken] = best[2 * systems :]
     return Calibration(
@@ -86,7 +114,38 @@ def calibrate(scores: np.ndarray, lengths: np.ndarray, truth: np.ndarray) -> Cal
         typical=float(typical),
         shortest=float(lengths.min() / 2),
         longest=float(lengths.max() * 2),
+        shifts=shifts,
+        # A line search may also give up at the optimum itself, where rounding hides the slope.
+        converged=bool(found.success or np.abs(found.jac).max() < 1e-4 * len(truth)),
     )
+
+
+def cross_fitted(
+    scores: np.ndarray, lengths: np.ndarray, truth: np.ndarray, speakers: Sequence[str]
+) -> np.ndarray:
+    """Dev's own log-likelihoods: each speaker's come from a calibration on other speakers."""
+    _, first, speaker = np.unique(speakers, return_index=True, return_inverse=True)
+    # Speakers are dealt in turn, language by language, so that each part has its share of each.
+    part = np.argsort(np.argsort(truth[first], kind="stable"))[speaker] % PARTS
+    calibrated = np.zeros(scores.shape[1:])
+    for held in (part == k for k in np.unique(part)):
+        calibration = calibrate(scores[:, ~held], lengths[~held], truth[~held])
+        calibrated[held] = calibration.apply(scores[:, held], lengths[held])
+    return calibrated
+
+
+def _shifts(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> list[list[float]]:
+    non_target = weights[:, None] * ~metrics.target_mask(scores[0], truth)
+    means = np.einsum("sul,ul->sl", _centred(scores), non_target) / non_target.sum(axis=0)
+    return means.tolist()
+
+
+def _shifted(scores: np.ndarray, shifts: list[list[float]]) -> np.ndarray:
+    """Centred rows. One on which a system has nothing to say stays a tie."""
+    if not shifts:
+        return _centred(scores)
+    says = np.ptp(scores, axis=2, keepdims=True) > 0
+    return _centred(scores - np.array(shifts)[:, None]) * says
 
 
 def _centred(scores: np.ndarray) -> np.ndarray:

@@ -113,9 +113,8 @@ def heard_de_4(project):
 
 
 def test_it_is_never_scored_on_a_speaker_that_it_heard(heard_de_4):
-    message = heard_de_4.refused()
-    assert "trained on speaker 'de-4'" in message and "overlap: drop" in message
-    finished = heard_de_4.run("--set", "overlap=drop")
+    finished = heard_de_4.run()
+    assert "was trained on their speakers: 3 utterances (de 3)" in finished.text
     assert set(finished.results["audit"]["dropped"]) == {"de-4-0", "de-4-1", "de-4-2"}
     assert not any(id.startswith("de-4") for id in finished.scores("lm"))
 

@@ -99,6 +99,9 @@ def showy(tmp_path_factory):
         ('File "/home/Jo Smith/mine.py", line 3', 'File "…/mine.py", line 3'),
         (r"read C:\Users\jo\a.tsv and \\server\share\b.tsv", "read …/a.tsv and …/b.tsv"),
         ("scp:/data/jo/wav.scp, ~/jo/x or file:///data/jo/y", "scp:…/wav.scp, …/x or …/y"),
+        ("/c/Users/jo/a.wav", "…/a.wav"),
+        ("/n/Ωμέγα/a.wav", "…/a.wav"),
+        *((text, text) for text in ["/t/-/d/", "no /t/_lm", "/tʃʰ/-and-/dʒ/", "/aa/2"]),
         *(
             (text, text)
             for text in [*ODD, "20/8/8 calls", "de/clip", "https://doi.org/10/x", "/a/ or /ts/"]

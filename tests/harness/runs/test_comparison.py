@@ -43,7 +43,7 @@ def test_only_common_trials_count_and_every_contrast_is_named(project):
     ).stdout
     for said in (
         "11 common utterances, of 24 in run1, 12 in run2",
-        "differs between runs: es-4-0",
+        "differ between runs: es-4-0",
         "The corpora differ",
         "The splits differ",
         "run1 also has de",

@@ -32,7 +32,8 @@ def test_offsets_are_mended_and_languages_have_equal_priors():
     true, lengths, truth = sample(np.random.default_rng(1), 9000)
     kept = (truth > 0) | (np.arange(len(truth)) % 8 == 0)
     found = calibrate((true + np.array([2, 0, 0, 0]))[None, kept], lengths[kept], truth[kept])
-    assert found.offsets[0] - np.mean(found.offsets[1:]) == pytest.approx(-2, abs=0.25)
+    added = found.apply((true + np.array([2, 0, 0, 0]))[None], lengths) - true
+    assert added[:, 0].mean() - added[:, 1:].mean() == pytest.approx(0, abs=0.25)
 
 
 def test_fusion_adds_independent_evidence_and_ignores_noise():

@@ -1,0 +1,30 @@
+"""What a run would take from the cache, and what it would have to do."""
+
+from dataclasses import replace
+
+from harness.config.suite import Suite
+from harness.data.exhibits import ReportTable
+from harness.engine.cache import Cache, WouldRun
+from harness.experiment.systems import Scorer
+from harness.protocol.plan import plan
+from harness.runs.timing import Timings
+
+
+def dry_run(suite: Suite, cache: Cache, dev_only: bool, limit: int | None) -> ReportTable:
+    """Follow each system through the cache, up to the first stage that it lacks."""
+    cache, steps = replace(cache, dry=True), ["read", "train", "decode", "tune", "fit"]
+    try:
+        scorer = Scorer(plan(suite, cache, limit), cache, Timings(), suite.settings.seed)
+        scorer.score(suite.pipelines, ["dev"] if dev_only else ["dev", "test"])
+        stops = scorer.failures
+    except WouldRun as first:
+        stops = dict.fromkeys(suite.pipelines, str(first))
+    rows = []
+    for name, pipeline in suite.pipelines.items():
+        stop = stops.get(name)
+        cached = len(steps) if stop is None else steps.index(stop) if stop in steps else 0
+        cells = dict(zip(steps, ["cached"] * cached + ["would run"] * len(steps), strict=False))
+        untuned = {} if any(stage.grid for stage in pipeline.stages) else {"tune": "–"}
+        rows.append([name, *(cells | untuned).values()])
+    caption = "The report is made afresh in every run."
+    return ReportTable("Dry run", ["System", *steps], rows, caption)

@@ -1,0 +1,64 @@
+"""Systems that are score files. They are read first, so that a bad one costs no waiting."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from harness.config.suite import Fusion, ScoreFile, Suite
+from harness.data.corpus import Utterance
+from harness.experiment.calibrating import Scores
+from harness.files import score_files
+from harness.protocol.folds import Fold
+from harness.protocol.plan import Protocol
+
+
+def read_outside_scores(
+    suite: Suite, protocol: Protocol, splits: Sequence[str]
+) -> tuple[dict[str, list[Scores]], list[str]]:
+    """Each file's scores on each fold, and notes on how the files were read."""
+    fusions = [name for name, system in suite.systems.items() if isinstance(system, Fusion)]
+    fused = {leaf for name in fusions for leaf in suite.leaves(name)}
+    outside, notes = {}, []
+    for name, system in _files(suite).items():
+        file = score_files.read_scores(system.path, system.scale)
+        needed = splits if name in fused else splits[-1:]
+        outside[name] = [
+            _on_fold(file, fold, protocol.languages, needed) for fold in protocol.folds
+        ]
+        notes += file.notes(protocol.languages)
+    return outside, notes
+
+
+def without_test_only_files(suite: Suite, protocol: Protocol) -> tuple[Suite, list[str]]:
+    """A colleague's scores seldom cover dev. One that is fused stays, and is then an error."""
+    dev = {u.id for fold in protocol.folds for u in fold.dev}
+    absent = [
+        name
+        for name, system in _files(suite).items()
+        if dev.isdisjoint(score_files.read_scores(system.path).by_id)
+    ]
+    kept = suite.only([name for name in suite.systems if name not in absent] or absent)
+    return kept, [f"{name} has no dev scores, and is left out." for name in absent]
+
+
+def _files(suite: Suite) -> dict[str, ScoreFile]:
+    return {name: system for name, system in suite.systems.items() if isinstance(system, ScoreFile)}
+
+
+def _on_fold(
+    file: score_files.Scores, fold: Fold, languages: list[str], needed: Sequence[str]
+) -> Scores:
+    """Every trial of the `needed` splits, and whichever dev sets the file has enough of."""
+    scores = {}
+    for name, utterances in fold.trials.items():
+        has = np.array([name.split in needed or u.id in file.by_id for u in utterances], bool)
+        given = [u for u, is_given in zip(utterances, has, strict=True) if is_given]
+        if name.split in needed or (name.split == "dev" and _can_calibrate(given, utterances)):
+            scores[name] = np.full((len(utterances), len(languages)), np.nan)
+            scores[name][has] = file.matrix([u.id for u in given], languages)
+    return scores
+
+
+def _can_calibrate(given: list[Utterance], dev: list[Utterance]) -> bool:
+    """The file has some of each of dev's languages."""
+    return {u.language for u in given} == {u.language for u in dev}

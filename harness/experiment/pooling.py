@@ -1,0 +1,49 @@
+"""The trials of a split, pooled over the folds and over the sets that conditions cut."""
+
+import numpy as np
+
+from harness.config.schema import Condition
+from harness.experiment.calibrating import Calibrated
+from harness.experiment.systems import FoldScores
+from harness.protocol.plan import Protocol
+from harness.runs.results import Trials
+
+
+def pooled_trials(
+    split: str,
+    protocol: Protocol,
+    conditions: dict[str, Condition],
+    calibrated: dict[str, list[Calibrated]],
+    fitted: dict[str, list[FoldScores]],
+) -> Trials:
+    """In the order of their ids, with the scores of each system that has them all."""
+    folds = protocol.folds
+    sets = [
+        (k, name) for k, fold in enumerate(folds) for name in fold.trials if name.split == split
+    ]
+    pooled = [(k, u) for k, name in sets for u in folds[k].trials[name]]
+    order = sorted(range(len(pooled)), key=lambda row: pooled[row][1].id)
+    pooled = [pooled[row] for row in order]
+    utterances = [u for _, u in pooled]
+    return Trials(
+        ids=[u.id for u in utterances],
+        truth=protocol.truth(utterances),
+        speakers=[u.speaker for u in utterances],
+        groups=[u.group for u in utterances],
+        seconds=[u.seconds for u in utterances],
+        folds=[k for k, _ in pooled],
+        conditions={
+            name: np.array([condition.holds(u) for u in utterances], bool)
+            for name, condition in conditions.items()
+        },
+        scores={
+            system: np.concatenate([own[k].scores[name] for k, name in sets])[order]
+            for system, own in calibrated.items()
+            if all(name in own[k].scores for k, name in sets)
+        },
+        phones={
+            system: [own[k].decoded.heard(u) for k, u in pooled]
+            for system, own in fitted.items()
+            if own[0].decoded.phones
+        },
+    )

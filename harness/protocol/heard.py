@@ -1,0 +1,38 @@
+"""The utterances whose speakers a ready-made recognizer was trained on. None is ever a trial."""
+
+from harness.data.corpus import Utterance, speaker_hash
+from harness.data.errors import InputError, StageFailure, blaming
+from harness.stages.stage import Stage
+
+NAME_SHOWN = 24
+
+
+def heard_utterances(
+    front_ends: list[Stage], splits: list[list[Utterance]], recognizer: list[Utterance]
+) -> dict[str, str]:
+    """Their ids, each with the cause. Those in train are among them, for the folds inside it."""
+    found: dict[str, str] = {}
+    for stage in front_ends:
+        if not hasattr(stage.type.cls, "heard_speakers"):
+            continue
+        for split in splits:
+            heard = _heard_speakers(stage, [u for u in split if u.split == "train"] + recognizer)
+            found |= {
+                u.id: f"the recognizer of '{stage.name}' was trained on speaker '{_short(u.speaker)}'"
+                for u in split
+                if u.speaker and speaker_hash(u.speaker) in heard
+            }
+    return found
+
+
+def _heard_speakers(stage: Stage, train: list[Utterance]) -> set[str]:
+    try:
+        with blaming(stage.name):
+            return set(stage.build().heard_speakers(train))
+    except StageFailure as failure:
+        raise InputError(str(failure)) from None
+
+
+def _short(speaker: str) -> str:
+    """Common Voice names a speaker by a hash of 128 characters."""
+    return speaker if len(speaker) <= NAME_SHOWN else speaker[:NAME_SHOWN] + "…"
