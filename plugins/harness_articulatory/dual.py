@@ -16,9 +16,10 @@ NEGLIGIBLE = 1e-9
 
 def solve(
     kernel: np.ndarray, cells: np.ndarray, bounds: np.ndarray, tolerance: float
-) -> np.ndarray:
+) -> tuple[np.ndarray, float]:
     """The (V³,) outputs of the SVM on the trigrams `cells`, by accelerated projected gradient.
 
+    With them comes the duality gap at the last step, as a share of the objective.
     `bounds` is each trigram's C times its label, ±1. With β = label × α, this minimises
     ½βᵀKβ - label·β, for β between 0 and `bounds` and Σβ = 0.
     """
@@ -49,9 +50,10 @@ def solve(
         outputs = times_kernel(beta)[cells]
         norm = beta @ outputs
         primal = norm / 2 + costs @ np.maximum(1 - labels * (outputs + bias), 0)
-        if primal - (labels @ beta - norm / 2) <= tolerance * primal:
+        gap = (primal - (labels @ beta - norm / 2)) / primal
+        if gap <= tolerance:
             break
-    return table + np.float32(bias)
+    return table + np.float32(bias), float(gap)
 
 
 @njit(cache=True, nogil=True)

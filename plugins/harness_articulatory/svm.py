@@ -28,7 +28,7 @@ class TrigramSvms(harness.Saveable):
     """The duality gap at which to stop, as a share of the objective."""
 
     def fit(self, trigrams: Trigrams, languages: np.ndarray) -> Self:
-        from harness_articulatory.dual import solve
+        from harness_articulatory.dual import MOST_STEPS, solve
 
         if (size := len(trigrams.vectors)) > MOST_VECTORS:
             raise harness.InputError(
@@ -49,7 +49,7 @@ class TrigramSvms(harness.Saveable):
 
         differences = trigrams.vectors[:, None] - trigrams.vectors
         kernel = np.exp(-self.gamma * (differences**2).sum(axis=-1))
-        tables = []
+        tables, gaps = [], []
         for k, own in enumerate(distinct[:1] if len(distinct) == 2 else distinct):
             # Copies of one trigram in several other languages act as one with their bounds summed.
             rest, copies = np.unique(
@@ -58,7 +58,16 @@ class TrigramSvms(harness.Saveable):
             sides = np.array([len(own), copies.sum()])
             own_bound, rest_bound = self.C * (sides.mean() / sides if self.balanced else np.ones(2))
             bounds = np.concatenate([np.full(len(own), own_bound), -rest_bound * copies])
-            tables.append(solve(kernel, np.concatenate([own, rest]), bounds, self.tolerance))
+            table, gap = solve(kernel, np.concatenate([own, rest]), bounds, self.tolerance)
+            tables.append(table)
+            gaps.append(gap)
+        self.notes_ = []
+        if unsolved := [gap for gap in gaps if not gap <= self.tolerance]:
+            self.notes_.append(
+                f"{len(unsolved)} of the {len(gaps)} trigram SVMs did not converge in"
+                f" {MOST_STEPS:,} steps: the duality gap was up to {max(unsolved):.2g}, and"
+                f" `tolerance` is {self.tolerance:g}. A lower `C` is easier to solve."
+            )
         self.outputs_ = np.column_stack([tables[0], -tables[0]] if len(tables) == 1 else tables)
         return self
 

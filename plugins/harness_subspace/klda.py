@@ -34,12 +34,13 @@ class KernelLda(harness.Saveable):
             regressions = subspaces.combine(weights)
             self.centre_ = subspaces.kernel.mean(axis=0, dtype=float) @ weights
         else:
-            regressions, fitted = by_conjugate_gradients(subspaces, targets, self.ridge)
+            regressions, fitted, notes = by_conjugate_gradients(subspaces, targets, self.ridge)
             integers, unit = subspaces.rounded
             self.centre_ = unit * integers.mean(axis=0, dtype=float) @ regressions
             self.notes_ = [
                 f"With over {self.exact_up_to:,} training utterances, kernel LDA was solved"
-                " approximately, by conjugate gradients."
+                " approximately, by conjugate gradients.",
+                *notes,
             ]
         mixes = discriminants(targets, fitted)
         mixes /= np.sqrt((fitted @ mixes).var(axis=0).sum()) or 1.0

@@ -38,8 +38,11 @@ def through_kernel(
 
 def by_conjugate_gradients(
     subspaces: Subspaces, targets: np.ndarray, ridge: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """(packed size, k) sums of projectors, and the centred fitted values. No N × N matrix is made."""
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """(packed size, k) sums of projectors, and the centred fitted values. No N × N matrix is made.
+
+    With them comes a note, if it ran out of steps.
+    """
     integers, unit = subspaces.rounded
     count, size = integers.shape
     step = max(VALUES_A_BLOCK // size, 1)
@@ -79,6 +82,11 @@ def by_conjugate_gradients(
         residual -= length * back
         energy, before = (residual**2 / diagonal).sum(axis=0) + 1e-300, energy
         if energy.sum() <= TOLERANCE**2 * start.sum():
-            break
+            return solution / unit, fitted, []
         direction = residual / diagonal + energy / before * direction
-    return solution / unit, fitted
+    note = (
+        f"Conjugate gradients did not converge in {MOST_STEPS} steps: the residual fell to"
+        f" {np.sqrt(energy.sum() / start.sum()):.2g} of its start, not to {TOLERANCE:g}."
+        " A higher `ridge` is easier to solve."
+    )
+    return solution / unit, fitted, [note]

@@ -29,8 +29,10 @@ def parts(truth: np.ndarray, most: int) -> tuple[list[np.ndarray], list[str]]:
         np.sort(np.concatenate([rows[n % len(rows) :: count] for rows in by_language]))
         for n in range(count)
     ]
+    if count == 1:
+        return sets, []
     note = (
         f"With over {most:,} training utterances, each SVM was approximated by the mean of"
         f" {count}, trained on separate parts."
     )
-    return sets, [note] * (count > 1)
+    return sets, [note]

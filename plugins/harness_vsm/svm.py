@@ -1,13 +1,16 @@
 """An RBF SVM for each language against the rest, with Platt's sigmoid on its output."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
 from annotated_types import Ge, Gt
 
 import harness
 from harness_vsm.one_against_rest import parts, solve
+
+if TYPE_CHECKING:
+    from scipy.optimize import OptimizeResult
 
 SIGMOID_FOLDS = 3
 ENOUGH_FOR_A_SIGMOID = 80
@@ -39,10 +42,17 @@ class SigmoidSvms(harness.Saveable):
             np.zeros((len(truth), len(self.classes_))),
             np.zeros(len(self.classes_)),
         )
+        unsolved = 0
         for rows in sets:
-            weights, intercepts = self._logits(vectors[rows], truth[rows], speakers[rows])
+            weights, intercepts, failures = self._logits(vectors[rows], truth[rows], speakers[rows])
             coefficients[rows] += weights / len(sets)
             self.intercepts_ += intercepts / len(sets)
+            unsolved += failures
+        if unsolved:
+            self.notes_.append(
+                f"Platt's sigmoid did not converge for {unsolved} of the"
+                f" {len(sets) * len(self.classes_)} SVMs."
+            )
         support = coefficients.any(axis=1)
         self.vectors_, self.coefficients_ = vectors[support], coefficients[support]
         return self
@@ -63,8 +73,11 @@ class SigmoidSvms(harness.Saveable):
 
     def _logits(
         self, vectors: np.ndarray, truth: np.ndarray, speakers: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The SVMs' coefficients and intercepts, with each sigmoid's slope and offset folded in."""
+    ) -> tuple[np.ndarray, np.ndarray, int]:
+        """The SVMs' coefficients and intercepts, with each sigmoid's slope and offset folded in.
+
+        With them comes the number of sigmoids that did not converge.
+        """
         kernel = self._kernel(vectors, vectors)
         coefficients, intercepts = solve(kernel, truth, self.C)
         # An SVM is too sure of its own training set, so the sigmoid sees held-out speakers.
@@ -79,16 +92,17 @@ class SigmoidSvms(harness.Saveable):
             if np.bincount(truth[used], minlength=len(self.classes_)).min() >= ENOUGH_FOR_A_SIGMOID:
                 break
         sigmoids = [_platt(column[used], truth[used] == k) for k, column in enumerate(outputs.T)]
-        slopes, offsets = np.array(sigmoids).T
-        return coefficients * slopes, intercepts * slopes + offsets
+        slopes, offsets = np.array([sigmoid.x for sigmoid in sigmoids]).T
+        failures = sum(not sigmoid.success for sigmoid in sigmoids)
+        return coefficients * slopes, intercepts * slopes + offsets, failures
 
 
 def _dense(vectors: Any) -> np.ndarray:
     return np.asarray(vectors.toarray() if hasattr(vectors, "toarray") else vectors)
 
 
-def _platt(outputs: np.ndarray, is_target: np.ndarray) -> np.ndarray:
-    """The slope and offset of the sigmoid, fitted to Platt's softened targets.
+def _platt(outputs: np.ndarray, is_target: np.ndarray) -> "OptimizeResult":
+    """Its `x` is the slope and offset of the sigmoid, fitted to Platt's softened targets.
 
     The slope is kept positive: on a few utterances, chance could turn a sound SVM round.
     """
@@ -107,4 +121,4 @@ def _platt(outputs: np.ndarray, is_target: np.ndarray) -> np.ndarray:
 
     return minimize(
         loss, [1.0, 0.0], jac=True, method="L-BFGS-B", bounds=[(0.1, None), (None, None)]
-    ).x
+    )

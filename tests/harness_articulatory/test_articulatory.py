@@ -98,3 +98,16 @@ def test_tuning_apart_makes_a_task_of_each_point_and_changes_no_result(project, 
     assert fits_apart == len(fits) - fits_apart + 3
     assert apart.system("svm")["tuning"] == together.system("svm")["tuning"]
     assert apart.scores("svm") == together.scores("svm")
+
+
+def test_a_solver_that_runs_out_of_steps_says_so(monkeypatch):
+    rng, languages = np.random.default_rng(0), np.array(list("abc"))
+    train = [phones(speak(name, rng, 200)) for name in languages]
+    trigrams = ArticulatoryTrigrams().fit(train, languages).transform(train)
+    solved = TrigramSvms().fit(trigrams, languages)
+    monkeypatch.setattr("harness_articulatory.dual.MOST_STEPS", 10)
+    assert (
+        "3 of the 3 trigram SVMs did not converge"
+        in TrigramSvms().fit(trigrams, languages).notes_[0]
+    )
+    assert not solved.notes_

@@ -3,10 +3,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import harness
 from builders import phone_rows, phones
-from harness_linear import RidgeClassifier, Tfllr
+from harness_linear import LinearSvms, RidgeClassifier, Tfllr
 from harness_linear.tfllr import expected_counts
 
 
@@ -63,3 +64,10 @@ def test_the_svm_tells_markov_chains_apart(project, languages):
     system = {"representation": "tfllr", "back_end": "linear-svm"}
     finished = project.write(phone_rows(languages), systems={"tfllr": system}).run()
     assert finished.row("tfllr")["eer"] < 0.1 and "wrong way" not in finished.text
+
+
+def test_a_linear_svm_that_runs_out_of_steps_says_so():
+    rng, languages = np.random.default_rng(0), np.array(["a", "b"] * 10)
+    vectors = csr_array(1 + rng.normal(0, 0.01, (20, 40)))
+    assert "did not converge" in LinearSvms(C=1e4).fit(vectors, languages).notes_[0]
+    assert not LinearSvms(C=0.01).fit(vectors, languages).notes_

@@ -80,3 +80,10 @@ def test_conjugate_gradients_gives_the_kernels_scores_and_says_so():
     np.testing.assert_allclose(
         iterated.decision_function(test), exact.decision_function(test), atol=0.03
     )
+
+
+def test_conjugate_gradients_says_when_it_runs_out_of_steps(monkeypatch):
+    train, truth = Subspaces(random_subspaces(np.random.default_rng(0), 120)), np.arange(120) % 3
+    assert "did not converge" not in " ".join(KernelLda(exact_up_to=100).fit(train, truth).notes_)
+    monkeypatch.setattr("harness_subspace.ridge.MOST_STEPS", 1)
+    assert "did not converge" in " ".join(KernelLda(exact_up_to=100).fit(train, truth).notes_)

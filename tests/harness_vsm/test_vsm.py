@@ -1,5 +1,8 @@
+from functools import partial
+
 import numpy as np
 import pytest
+from scipy import optimize
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
@@ -50,3 +53,13 @@ def test_a_large_training_set_is_taken_in_parts_even_with_a_rare_language():
     assert not exact.notes_ and "mean of 4" in in_parts.notes_[0]
     a, b = (np.exp(svms.decision_function(vectors)) for svms in (exact, in_parts))
     assert np.isfinite(b).all() and np.abs(a - b)[:, :2].mean() < 0.04
+
+
+@pytest.mark.parametrize(("most", "svms"), [(1000, 3), (30, 9)])
+def test_a_sigmoid_that_runs_out_of_steps_says_so_in_parts_too(monkeypatch, most, svms):
+    truth = np.arange(90) % 3
+    vectors = np.random.default_rng(0).normal(size=(90, 3)) + 2 * np.eye(3)[truth]
+    assert "converge" not in " ".join(SigmoidSvms(exact_up_to=most).fit(vectors, truth).notes_)
+    monkeypatch.setattr(optimize, "minimize", partial(optimize.minimize, options={"maxiter": 1}))
+    notes = SigmoidSvms(exact_up_to=most).fit(vectors, truth).notes_
+    assert f"did not converge for {svms} of the {svms} SVMs" in " ".join(notes)
