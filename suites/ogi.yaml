@@ -14,7 +14,7 @@ conditions:
 systems:
   upr-lm:
     representation: {use: ngram-counts, order: 2, pauses: {tune: [true, false]}}
-    back_end: {use: backoff-lm, discount_up_to: {tune: [1, 5, 10]}}
+    back_end: {use: backoff-lm, discount_up_to: 5}  # Katz's own limit
   upr-vsm:
     representation: {use: tfidf-lsi, rank: {tune: [100, 300]}, sublinear: {tune: [true, false]}}
     back_end: {use: svm, C: {tune: [1, 10]}, gamma: {tune: [0.3, 1]}}

@@ -17,7 +17,7 @@ class BackoffLanguageModels(harness.Saveable):
     takes: ClassVar[str] = "n-gram counts"
 
     discount_up_to: Annotated[int, Interval(ge=1, le=1000)] = 5
-    """Katz's k: larger counts are trusted as they are."""
+    """Katz's k: larger counts are trusted as they are. At 1 no discount is Good-Turing's."""
 
     def fit(self, ngrams: NgramCounts, languages: np.ndarray) -> Self:
         self.classes_ = np.unique(languages)
@@ -25,10 +25,15 @@ class BackoffLanguageModels(harness.Saveable):
         self.counts_ = np.array(
             [ngrams.counts[languages == name].sum(axis=0) for name in self.classes_]
         )
+        self.notes_ = _fallback_notes(self._models(ngrams), self.discount_up_to)
         return self
 
     def decision_function(self, ngrams: NgramCounts) -> np.ndarray:
-        models = [
+        probabilities = [model.probability(ngrams.codes) for model in self._models(ngrams)]
+        return ngrams.counts @ np.log(probabilities).T
+
+    def _models(self, ngrams: NgramCounts) -> list["Katz"]:
+        return [
             Katz(
                 self.codes_[counts > 0],
                 counts[counts > 0],
@@ -38,7 +43,26 @@ class BackoffLanguageModels(harness.Saveable):
             )
             for counts in self.counts_
         ]
-        return ngrams.counts @ np.log([model.probability(ngrams.codes) for model in models]).T
+
+
+def _fallback_notes(models: list["Katz"], k: int) -> list[str]:
+    """A sentence on the orders at which a discount was not Good-Turing's, if there are any."""
+    shares = np.array([model.fallback_shares for model in models])  # (languages, orders)
+    places = [
+        f"at order {order} in {np.count_nonzero(column)} of {len(models)} languages (for up to"
+        f" {column.max():.1%} of a language's distinct {order}-grams)"
+        for order, column in enumerate(shares.T, start=1)
+        if column.any()
+    ]
+    if not places:
+        return []
+    cause = "There the counts of rare n-grams were too few or uneven for Katz's formula."
+    if k == 1:
+        cause = "With `discount_up_to: 1`, Katz's formula gives no discount between 0 and 1."
+    return [
+        "The language model fell back from Good-Turing to an absolute discount of 0.5"
+        f" {', and '.join(places)}. {cause}"
+    ]
 
 
 class Katz:
@@ -55,7 +79,13 @@ class Katz:
             self._lower = Katz(suffixes, np.bincount(suffix, counts), order - 1, phones, k)
 
         self._histories, history = np.unique(codes // self._base, return_inverse=True)
-        kept = counts * good_turing_discounts(counts, k)
+        discounts = good_turing_discounts(counts, k)
+        # Where Good-Turing fails, a half is taken off the count.
+        failed = np.isnan(discounts)
+        kept = counts * np.where(failed, 1 - 0.5 / counts, discounts)
+        below = self._lower.fallback_shares if self._lower else []
+        self.fallback_shares: list[float] = [*below, failed.sum() / max(len(failed), 1)]
+        """For each order from 1, the share of its distinct n-grams at which Good-Turing failed."""
         seen, kept_total = np.bincount(history, counts), np.bincount(history, kept)
         # A history with nothing discounted gets one more count, to share among its unseen phones.
         # One that has seen every phone has none to share with, and keeps all its mass.
@@ -78,7 +108,7 @@ class Katz:
 def good_turing_discounts(counts: np.ndarray, k: int) -> np.ndarray:
     """Katz's d_r for each count r, from the numbers n_r of n-grams seen r times.
 
-    Sparse or uneven n_r can give a d_r outside (0, 1). Such a count gives up a half instead.
+    Sparse or uneven n_r can give a d_r outside (0, 1). Such a count gets NaN.
     """
     counts = counts.astype(int)
     n = np.bincount(counts.clip(max=k + 2), minlength=k + 3).astype(float)
@@ -86,7 +116,7 @@ def good_turing_discounts(counts: np.ndarray, k: int) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore"):
         trusted = (k + 1) * n[k + 1] / n[1]
         d = ((r + 1) * n[r + 1] / (r * n[r]) - trusted) / (1 - trusted)
-    d = np.where((d > 0) & (d < 1), d, 1 - 0.5 / r)
+    d = np.where((d > 0) & (d < 1), d, np.nan)
     return np.append(d, 1.0)[counts.clip(max=k + 1) - 1]
 
 

@@ -2,11 +2,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import yaml
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 import harness
-from builders import phones
+from builders import REPOSITORY, phones
 from harness_lm import BackoffLanguageModels, NgramCounter
 from harness_lm.katz import Katz, good_turing_discounts
 
@@ -51,6 +52,7 @@ def test_a_bigram_is_discounted_if_seen_and_backs_off_if_not():
     ids = rng.choice(size, 700, p=rng.dirichlet([1] * size))
     seen = Counter(zip([size, *ids], ids, strict=False))
     discount = dict(zip(seen, good_turing_discounts(np.array(list(seen.values())), 5), strict=True))
+    discount = {pair: 1 - 0.5 / seen[pair] if np.isnan(d) else d for pair, d in discount.items()}
     unigram, first = trained([ids], 1, size).probability(np.arange(size)), ids[0]
     follow = {
         b: discount[a, b] * n / (ids[:-1] == first).sum()
@@ -83,3 +85,32 @@ def test_ngram_counts_are_those_of_a_counter(sequences, order):
             int("".join(map(str, ids[i : i + order])), 4) for i in range(len(ids) - order + 1)
         )
         assert {code: n for code, n in zip(codes, row, strict=True) if n} == expected
+
+
+def notes_on(counts, **options):
+    """For a unigram model of one language, in which each phone is seen so many times."""
+    ids = np.repeat(range(len(counts)), counts)
+    ngrams = NgramCounter(1).transform([phones(ids, list(map(str, range(len(counts) + 1))))])
+    return BackoffLanguageModels(**options).fit(ngrams, np.array(["en"])).notes_
+
+
+def test_a_model_says_when_it_is_not_good_turings():
+    regular = np.repeat([1, 2, 3, 4, 5, 6], [100, 40, 20, 12, 8, 5])
+    assert notes_on(regular) == notes_on([50, 60]) == []
+    (note,) = notes_on([2, 50, 60, 70])
+    assert "fell back from Good-Turing" in note and "order 1 in 1 of 1 languages" in note
+    assert "25.0%" in note and "`discount_up_to: 1`" in notes_on(regular, discount_up_to=1)[0]
+
+
+def test_a_limit_of_one_takes_a_half_from_each_singleton():
+    model = Katz(np.arange(3), np.array([1, 2, 7]), order=1, phones=4, k=1)
+    np.testing.assert_allclose(model.probability(np.arange(4)), [0.05, 0.2, 0.7, 0.05])
+    assert model.fallback_shares == [1 / 3]
+
+
+@pytest.mark.parametrize("suite", sorted(REPOSITORY.glob("suites/*.yaml")), ids=lambda s: s.stem)
+def test_no_shipped_grid_leaves_good_turing(suite):
+    for system in yaml.safe_load(suite.read_text(encoding="utf-8"))["systems"].values():
+        back_end = system.get("back_end")
+        if isinstance(back_end, dict) and (k := back_end.get("discount_up_to")):
+            assert min(k["tune"] if isinstance(k, dict) else [k]) > 1
