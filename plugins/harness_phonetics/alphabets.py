@@ -19,8 +19,9 @@ _NON_SPEECH = re.compile(
     r"!?sil|sp|spn|nsn|pau|epi|h#|int|spk|noise|\.[a-z].*|</?[\w:]+>|\[\w\w+\]|\+\w+\+",
     re.IGNORECASE,
 )
-# X-SAMPA shares most of Worldbet's symbols, with other values. These it does not share.
-_ONLY_X_SAMPA = re.compile(r"[{OQ6]|.\\")
+# X-SAMPA and Buckwalter share most of Worldbet's symbols, with other values. These they do not.
+_NOT_WORLDBET = re.compile(r"[{OQ6]|.\\|[$*<}|'~H]$")
+_BUCKWALTER = frozenset("'|>&<}AbptvjHxd*rzs$SDTZEg_fqklmnhwYyFNKaui~o`{PJVG")
 _UNRELEASED = "\u031a"
 _WORLDBET_MARKS = {
     "h": "ʰ",
@@ -59,14 +60,21 @@ def make_alphabet(
         name = _recognise(rest, speech.total())
         if name != "other":
             notes.append(f"The phones were read as {name}; the option `alphabet` changes that.")
+        elif rest and _explains(rest, "worldbet", speech.total()):
+            notes.append(
+                "The phone symbols could be Worldbet, X-SAMPA or Buckwalter, which give them "
+                "different values, so they were given none. If they are Worldbet, set the option "
+                "`alphabet: worldbet`."
+            )
     values = {s: value for s in speech if (value := given.get(s) or to_ipa(s, name))}
     if unknown := Counter({s: n for s, n in speech.items() if s not in values}):
         shown = ", ".join(f"{s} ({n})" for s, n in unknown.most_common(_MOST_SHOWN))
+        if len(unknown) > _MOST_SHOWN:
+            shown += ", ..."
         notes.append(
-            f"Phone symbols with no known IPA value: {len(unknown)} of {len(speech)}, which make "
-            f"{unknown.total()} of {speech.total()} phones: {shown}"
-            f"{', ...' * (len(unknown) > _MOST_SHOWN)}. To give them one, set the option "
-            "`mapping` to a table with the columns `symbol` and `ipa`."
+            f"Phone symbols with no known IPA value, in the whole corpus: {len(unknown)} of "
+            f"{len(speech)}, which make {unknown.total()} of {speech.total()} phones: {shown}. To "
+            "give them one, set the option `mapping` to a table with the columns `symbol` and `ipa`."
         )
     return Alphabet(name, values, frozenset(silent)), notes
 
@@ -142,12 +150,19 @@ def _recognise(counts: Counter[str], total: int) -> AlphabetName:
     """The alphabet that leaves the fewest of `total` phones unexplained, if that is very few."""
     # On a tie: ARPAbet's `aa` and `iy` pass as IPA too, and IPA's plain letters as Worldbet.
     names: list[AlphabetName] = ["arpabet", "ipa"]
-    if not any(map(_ONLY_X_SAMPA.match, counts)):
+    if not (counts.keys() <= _BUCKWALTER or any(map(_NOT_WORLDBET.match, counts))):
         names.append("worldbet")
-    missed = {name: sum(n for s, n in counts.items() if not to_ipa(s, name)) for name in names}
-    best = min(names, key=missed.__getitem__)
-    nearly_all = missed[best] <= (1 - _NEARLY_ALL) * total
-    return best if nearly_all and missed[best] < counts.total() else "other"
+    best = min(names, key=lambda name: _missed(counts, name))
+    return best if _explains(counts, best, total) else "other"
+
+
+def _missed(counts: Counter[str], name: AlphabetName) -> int:
+    return sum(n for symbol, n in counts.items() if not to_ipa(symbol, name))
+
+
+def _explains(counts: Counter[str], name: AlphabetName, total: int) -> bool:
+    missed = _missed(counts, name)
+    return missed <= (1 - _NEARLY_ALL) * total and missed < counts.total()
 
 
 @cache

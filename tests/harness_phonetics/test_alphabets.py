@@ -88,3 +88,13 @@ def test_every_bad_line_of_a_mapping_is_named(tmp_path):
     (path := tmp_path / "map.txt").write_text("a a\nb\nc XYZ\na e\n")
     with pytest.raises(InputError, match=r"(?s):2: expected.*:3: 'XYZ'.*:4: 'a' already"):
         read_mapping(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["k a t a b a A l T A l i b u d a r s a S a E b A " * 3 + rare for rare in ("", "$", "H", "*")],
+)
+def test_buckwalter_is_not_read_as_worldbet(text):
+    alphabet, notes = made(text)
+    assert (alphabet.name, alphabet.ipa) == ("other", {})
+    assert "Buckwalter" in notes[0] and "`alphabet: worldbet`" in notes[0]
