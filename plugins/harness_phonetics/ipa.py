@@ -1,7 +1,7 @@
 """IPA symbols as the chart describes them, and how far apart two of them are."""
 
+import heapq
 import unicodedata
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -158,11 +158,12 @@ def distance(a: Phone, b: Phone) -> float:
 
 def closest(value: str | None, candidates: Mapping[str, str]) -> str | None:
     """The symbol whose IPA value is nearest to `value`; None if none can be compared."""
-    phone = describe(value) if value else None
+    if not (phone := describe(value) if value else None):
+        return None
     distances = {
         symbol: distance(phone, other)
         for symbol, candidate in candidates.items()
-        if phone and (other := describe(candidate))
+        if (other := describe(candidate))
     }
     return min(distances, key=distances.__getitem__, default=None)
 
@@ -175,16 +176,24 @@ def merge_rarest(
     Merging goes on while a class is seen under `fewest` times. A class keeps the symbol of the
     member that took the others in. A rare symbol with no IPA in `values` is left out.
     """
-    totals = Counter(dict(sorted(counts.items())))
-    members = {symbol: [symbol] for symbol in totals}
-    while len(totals) > 1:
-        *others, (rarest, count) = totals.most_common()
-        if len(totals) <= size and count >= fewest:
+    symbols = sorted(counts)
+    totals = dict(counts)
+    members = {symbol: [symbol] for symbol in symbols}
+    valued = {symbol: values[symbol] for symbol in symbols if symbol in values}
+    # Of equally rare symbols, the last in the alphabet goes first.
+    queue = [(counts[symbol], -rank, symbol) for rank, symbol in enumerate(symbols)]
+    heapq.heapify(queue)
+    while len(members) > 1:
+        count, rank, rarest = heapq.heappop(queue)
+        if count < totals[rarest]:  # It has taken others in since it was queued.
+            heapq.heappush(queue, (totals[rarest], rank, rarest))
+            continue
+        if len(members) <= size and count >= fewest:
             break
-        del totals[rarest]
         merged = members.pop(rarest)
-        candidates = {symbol: values[symbol] for symbol, _ in others if symbol in values}
-        if target := closest(values.get(rarest), candidates):
-            totals[target] += count
-            members[target] += merged
+        if value := valued.pop(rarest, None):
+            commonest_first = sorted(valued, key=lambda symbol: -totals[symbol])
+            if target := closest(value, {symbol: valued[symbol] for symbol in commonest_first}):
+                totals[target] += count
+                members[target] += merged
     return {member: symbol for symbol, group in members.items() for member in group}

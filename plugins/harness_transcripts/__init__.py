@@ -1,4 +1,4 @@
-"""The corpus's own phone labels as the front-end. Reports mark such systems as not automatic."""
+"""The corpus's own phone labels as the front-end. By default, reports mark it as not automatic."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +13,8 @@ import harness
 from harness_phonetics import ipa
 
 MOST_SYMBOLS = 1000
+MOST_MERGED = 2000
+"""Symbols with IPA values: each that is merged is compared with all the others."""
 
 
 @dataclass
@@ -24,21 +26,49 @@ class Transcripts:
 
     phones: Annotated[int, Interval(ge=2, le=MOST_SYMBOLS)] | None = None
     """Merge the rarest into their closest, by place and manner, until this many remain."""
+    automatic: bool = False
+    """The labels are a recognizer's output, so the report need not mark them as made by hand."""
 
     def fit(self, utterances: Sequence[harness.Utterance]) -> Self:
         labels = [u.labels for u in utterances if u.labels and u.split != "recognizer"]
         counts = Counter(symbol for some in labels for symbol in some.symbols)
         alphabet = labels[0].alphabet
-        if self.phones is None and len(counts) > MOST_SYMBOLS:
-            raise harness.InputError(
-                f"the labels have {len(counts):,} different symbols, and the limit is"
-                f" {MOST_SYMBOLS:,}. Are they words? If not, set the option `phones`."
-            )
         speech = {symbol: n for symbol, n in counts.items() if symbol not in alphabet.non_speech}
-        kept = ipa.merge_rarest(speech, self.phones or len(speech), alphabet.ipa).values()
-        symbols = sorted({*kept, *(counts.keys() - speech.keys())})
+        self._check_size(len(counts), len(speech.keys() & alphabet.ipa.keys()))
+        classes = ipa.merge_rarest(speech, self.phones or len(speech), alphabet.ipa)
+        self.notes_ = self._dropped(speech, classes)
+        symbols = sorted({*classes.values(), *(counts.keys() - speech.keys())})
         self.inventory_ = harness.Inventory(tuple(symbols), alphabet)
         return self
+
+    def _check_size(self, symbols: int, valued: int) -> None:
+        if valued > MOST_MERGED:
+            raise harness.InputError(
+                f"the labels have {valued:,} different symbols with IPA values, and at most"
+                f" {MOST_MERGED:,} can be merged. Take tones or diacritics off the symbols."
+            )
+        if self.phones is None and symbols > MOST_SYMBOLS:
+            raise harness.InputError(
+                f"the labels have {symbols:,} different symbols, and the limit is"
+                f" {MOST_SYMBOLS:,}. Are they words? If not, set the option `phones`, which merges"
+                " the rarest, or drops them if they have no IPA value."
+            )
+
+    def _dropped(self, speech: dict[str, int], classes: dict[str, str]) -> list[str]:
+        """A note of the phones that no class took in. Losing most of them is an error."""
+        lost = [n for symbol, n in speech.items() if symbol not in classes]
+        if not lost:
+            return []
+        share = sum(lost) / sum(speech.values())
+        loss = (
+            f"`phones: {self.phones}` drops {len(lost):,} of the {len(speech):,} symbols, which make"
+            f" {share:.1%} of the training phones: with no IPA value, they cannot be merged."
+        )
+        if share > 0.5:
+            raise harness.InputError(
+                f"{loss} Are they words? If not, give them values with the corpus option `mapping`."
+            )
+        return [loss]
 
     def transform(self, signals: Sequence[harness.Labels]) -> list[harness.Phones]:
         inventory = self.inventory_
