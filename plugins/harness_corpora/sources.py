@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shlex
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,7 @@ _CONVERSIONS = [
         rf"cat {_FILE}",
     )
 ]
+_SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".pl", ".praat")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +35,7 @@ class CommandOptions:
     run_commands: bool = False
     """Run the shell commands in the corpus's files. They can do anything that you can."""
     command_output: Path | None = None
-    """The folder that keeps their sound. A command runs again only if its file there is gone."""
+    """The folder that keeps their sound. A command runs again when a file that it names changes."""
 
 
 class Sources:
@@ -44,6 +46,7 @@ class Sources:
             raise InputError("`run_commands` needs `command_output`, a folder to keep the sound in")
         self._output = options.command_output if options.run_commands else None
         self._waiting: dict[Path, tuple[str, Path, str]] = {}
+        self._current: dict[str, Path] = {}
         self.notes: list[str] = []
 
     def file(self, written: str, home: Path, where: str) -> Audio:
@@ -71,14 +74,45 @@ class Sources:
                 "trust it, set the corpus options `run_commands: true` and `command_output: FOLDER`"
             )
         folder = _recipe_folder(home.absolute())
-        name = hashlib.sha256(os.fsencode(f"{folder}\0{command}")).hexdigest()[:32]
-        self._waiting[self._output / f"{name}.wav"] = (command, folder, where)
-        return Audio(self._output / f"{name}.wav")
+        name, inputs = _digest(f"{folder}\0{command}"), _inputs(command, folder)
+        path = self._current[name] = self._output / f"{name}-{_digest(repr(inputs))}.wav"
+        if not (inputs and path.exists()):
+            self._waiting[path] = (command, folder, where)
+        return Audio(path)
 
     def run(self) -> list[str]:
-        """Run the commands whose output is absent, and give their faults."""
-        tasks = [(path, *task) for path, task in self._waiting.items() if not path.exists()]
+        """Run the commands whose output may not be current, and give their faults."""
+        for file in self._output.glob("*.wav") if self._output else ():
+            if self._current.get(file.stem.partition("-")[0], file) != file:
+                file.unlink(missing_ok=True)  # An earlier output of one of these commands.
+        tasks = [(path, *task) for path, task in self._waiting.items()]
         return [fault for fault in parallel_map(_run, tasks, "Running commands") if fault]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:32]
+
+
+def _inputs(command: str, folder: Path) -> list[tuple[str, int, int, int]]:
+    """The files that a command names, with their sizes and times of change.
+
+    The list is empty if they cannot show that its output is current: the shell works out some
+    name or folder, or only programs are named.
+    """
+    command = re.sub(r">+\s*[^\s;|]+", "", os.path.expandvars(command))
+    if re.search(r"[$`*?{\[]|(?<![^\s;&(])cd\s", command):
+        return []
+    try:
+        # A quoted word may be a name with spaces, or a whole command, as wav-reverberate takes.
+        words = {*shlex.split(command), *re.split(r"""[\s'"|;&<()=,]+""", command)}
+    except ValueError:
+        return []
+    paths = {word: folder / os.path.expanduser(word) for word in sorted(words)}  # noqa: PTH111
+    files = {word: path.stat() for word, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113
+    programs = re.findall(r"(?:^|[|;&(])\s*(\S+)", command)
+    if all(word in programs or word.endswith(_SCRIPT_SUFFIXES) for word in files):
+        return []
+    return [(word, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for word, s in files.items()]
 
 
 def _recipe_folder(home: Path) -> Path:

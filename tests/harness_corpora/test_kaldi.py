@@ -99,8 +99,8 @@ def test_any_other_command_is_refused(write, tmp_path, monkeypatch, command):
 
 def test_commands_run_when_asked_and_only_once(write, tmp_path):
     options = {"run_commands": True, "command_output": tmp_path / "out"}
-    for _ in range(2):
-        corpus = one(write, "echo >> count; cat 'a b.x' | tr a A |", **options)
+    first = one(write, "echo >> count; cat 'a b.x' | tr a A |", **options)
+    for corpus in (first, Kaldi(tmp_path / "data/all", **options).read()):
         assert corpus.utterances[0].audio.path.read_text() == "Abc"
     assert (tmp_path / "count").read_text() == "\n"
     (problem,) = one(write, "cat 'a b.x' absent | cat |", **options).problems
@@ -108,3 +108,28 @@ def test_commands_run_when_asked_and_only_once(write, tmp_path):
     assert len(list((tmp_path / "out").iterdir())) == 1
     with pytest.raises(InputError, match="needs `command_output`"):
         one(write, "true |", run_commands=True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat 'in/a b' | cat",
+        "cat in/a\\ b",
+        "cat header in/*",
+        'cat header "$(ls -d in)/a b"',
+        "sh -c 'cat in/link'",
+        "cat header; cd in; cat link",
+        "sh get.sh",
+    ],
+)
+def test_a_commands_output_follows_the_sound_behind_it(write, tmp_path, command):
+    root = write(
+        {"data/wav.scp": f"u {command} |", "data/utt2lang": "u en", "in/a b": "old"}
+        | {"header": "", "get.sh": "cat in/link", "out/mine.wav": ""}
+    )
+    (root / "in/link").symlink_to("a b")
+    reader = Kaldi(root / "data", run_commands=True, command_output=root / "out")
+    for sound in ("first", "then another"):
+        write({"in/a b": sound})
+        assert reader.read().utterances[0].audio.path.read_text().startswith(sound)
+    assert len(list((root / "out").iterdir())) == 2 and (root / "out/mine.wav").exists()
