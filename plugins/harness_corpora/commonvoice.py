@@ -1,16 +1,19 @@
 """Mozilla Common Voice, as its archives unpack."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness import Audio, Corpus, InputError, Split, Utterance, read_table
+from harness_corpora.speakers import SpeakerOptions, with_checked_speakers
 
 _SPLIT_FILES: dict[str, Split | None] = {"train.tsv": "train", "dev.tsv": "dev", "test.tsv": "test"}
 _VALIDATED = "validated.tsv"
+_SINGLE_WORDS = "single-word clips (segment Benchmark; `single_words: true` keeps them)"
 
 
 @dataclass(frozen=True)
-class CommonVoice:
+class CommonVoice(SpeakerOptions):
     """Common Voice: a folder per locale, each with `clips/` and its TSV files."""
 
     root: Path
@@ -27,7 +30,7 @@ class CommonVoice:
     def read(self) -> Corpus:
         utterances: list[Utterance] = []
         problems: list[str] = []
-        unsplit, left_out = [], 0
+        unsplit, words = [], Counter[str]()
         for locale, folder in self._locales().items():
             files = {n: split for n, split in _SPLIT_FILES.items() if (folder / n).is_file()}
             if len(files) < len(_SPLIT_FILES) and (folder / _VALIDATED).is_file():
@@ -42,7 +45,7 @@ class CommonVoice:
                 problems += table.problems
                 for row in table.rows:
                     if row["segment"].lower() == "benchmark" and not self.single_words:
-                        left_out += 1
+                        words[locale] += 1
                     elif not row["path"]:
                         problems.append(f"{row.where}: the path is empty")
                     else:
@@ -60,17 +63,16 @@ class CommonVoice:
                             )
                         )
         notes = []
-        if left_out:
-            notes.append(
-                f"{left_out} single-word clips (segment Benchmark) were left out; "
-                "`single_words: true` keeps them."
-            )
         if unsplit and any(utterance.split for utterance in utterances):
             notes.append(
                 f"{_VALIDATED} was read for {', '.join(unsplit)}, for want of "
                 f"{', '.join(_SPLIT_FILES)}."
             )
-        return Corpus("Common Voice", utterances, notes=notes, problems=problems)
+        left_out = {_SINGLE_WORDS: dict(words)} if words else {}
+        corpus = Corpus(
+            "Common Voice", utterances, notes=notes, problems=problems, left_out=left_out
+        )
+        return with_checked_speakers(corpus, self, self.root)
 
     def _locales(self) -> dict[str, Path]:
         if not self.root.is_dir():

@@ -9,8 +9,8 @@ from harness_corpora.labelling import Labeller, LabelOptions
 from harness_corpora.layout import SOUND_SUFFIXES, SPLITS
 
 _NO_SPEAKERS = (
-    "FLEURS names no speakers, so its splits cannot be audited for them, and `folds` would put one "
-    "speaker in train and test."
+    "FLEURS names no speakers. Its makers kept train's speakers out of dev and test, which the "
+    "audit cannot check."
 )
 
 

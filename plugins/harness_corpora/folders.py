@@ -11,13 +11,14 @@ from annotated_types import Ge
 from harness import Audio, Corpus, InputError, Utterance, read_text
 from harness_corpora.labelling import Labeller, LabelOptions, in_order_of_preference
 from harness_corpora.layout import SOUND_SUFFIXES, SPLITS_ON_DISC, Languages, composed, walk
+from harness_corpora.speakers import CopyOptions, with_copies_and_speakers
 
 _NO_SPEAKER = re.compile(r"(audio|clip|sound|recording|wave?|flac|mp3|speech|data)s?", re.I)
 _VIDEO = re.compile(r"(.+?)(__\w__S\d+)?---[\d.]+-[\d.]+")
 
 
 @dataclass(frozen=True)
-class Folders(LabelOptions):
+class Folders(LabelOptions, CopyOptions):
     """A folder per language, perhaps with train, dev and test folders above or below it."""
 
     root: Path
@@ -58,17 +59,20 @@ class Folders(LabelOptions):
                 f"{self.root}: expected a folder for each language, with sound files "
                 f"({', '.join(SOUND_SUFFIXES)}) in it"
             )
+        videos = {video[1] for file in files if (video := _VIDEO.fullmatch(file.stem))}
+        corpus = labeller.corpus(self.root.name, utterances, [], problems)
+        corpus = with_copies_and_speakers(corpus, self, self.root, exact=videos)
         notes = []
-        if speakers := sorted({u.speaker for u in utterances if u.speaker}):
+        if speakers := {u.speaker for u in corpus.utterances if u.speaker}:
             notes.append(
-                f"The names of folders or videos give {len(speakers):,} speakers, such as "
-                f"'{speakers[0]}'; one name is one speaker in every language. The option "
-                "`speaker_level` chooses the folder."
+                f"The names of folders or videos give the speakers, such as '{min(speakers)}'; one "
+                "name is one speaker in every language. The option `speaker_level` chooses the "
+                "folder."
             )
         if left_out := left_out - Counter(file.suffix for file in label_files):
             kinds = ", ".join(f"{kind} ({count:,})" for kind, count in left_out.most_common(8))
             notes.append(f"Files that were left out: {kinds}.")
-        return labeller.corpus(self.root.name, utterances, notes, problems)
+        return replace(corpus, notes=corpus.notes + notes)
 
     def _utterance(self, file: Path) -> Utterance | None:
         name = composed(file.relative_to(self.root).as_posix())

@@ -9,14 +9,15 @@ from harness import Audio, Corpus, InputError, Split, Utterance, read_text
 from harness_corpora.labelling import Labeller, LabelOptions, Stretch
 from harness_corpora.layout import SPLITS_ON_DISC, Languages, composed, split_in, with_distinct_ids
 from harness_corpora.sources import CommandOptions, Sources
+from harness_corpora.speakers import CopyOptions, with_copies_and_speakers
 
 Listing = dict[str, tuple[str, str]]
 """Each line's first field; then the rest of it, and its place as `file:line`."""
 
 
 @dataclass(frozen=True)
-class Kaldi(LabelOptions, CommandOptions):
-    """Kaldi data folders: wav.scp and utt2lang, and perhaps utt2spk, segments and text."""
+class Kaldi(LabelOptions, CommandOptions, CopyOptions):
+    """Kaldi data folders: wav.scp and utt2lang, and perhaps utt2spk, utt2uniq, segments and text."""
 
     root: Path
     """One data folder, or the folder that holds train, dev and test ones."""
@@ -29,9 +30,10 @@ class Kaldi(LabelOptions, CommandOptions):
         found = _data_folders(self.root)
         splits = {found[0]: None} if len(found) == 1 else _splits(found)
         if not splits:
+            choice = f"; give one of {', '.join(f.name for f in found)}" if found else ""
             raise InputError(
                 f"{self.root}: expected wav.scp and utt2lang, in it or in folders named for train, "
-                "dev and test" + f"; give one of {', '.join(f.name for f in found)}" * bool(found)
+                f"dev and test{choice}"
             )
         labeller, sources, names = Labeller(self), Sources(self), Languages()
         problems: list[str] = []
@@ -44,6 +46,7 @@ class Kaldi(LabelOptions, CommandOptions):
         if others := [folder.name for folder in found if folder not in splits]:
             notes.append(f"Data folders that were left out: {', '.join(others)}.")
         corpus = labeller.corpus(self.root.name, with_distinct_ids(utterances), notes, problems)
+        corpus = with_copies_and_speakers(corpus, self, self.root)
         return replace(corpus, problems=corpus.problems or sources.run())
 
     def _utterances(
@@ -58,9 +61,9 @@ class Kaldi(LabelOptions, CommandOptions):
         if absent := [name for name in required if not (folder / name).is_file()]:
             problems.append(f"{folder}: it has no {' and no '.join(absent)}")
             return []
-        sounds, languages, speakers, segments, texts = (
+        sounds, languages, speakers, segments, texts, originals = (
             _listing(folder / name, problems)
-            for name in ("wav.scp", "utt2lang", "utt2spk", "segments", "text")
+            for name in ("wav.scp", "utt2lang", "utt2spk", "segments", "text", "utt2uniq")
         )
         listed = segments or sounds or languages
         utterances, recordings = [], set()
@@ -82,8 +85,14 @@ class Kaldi(LabelOptions, CommandOptions):
                 # Kaldi's way to say that the speaker is not known is to repeat the utterance's id.
                 speaker = speakers[id][0] if speakers and speakers[id][0] != id else None
                 text = texts[id][0] if id in texts else ""
+                original = originals[id][0] if id in originals else None
                 utterance = Utterance(
-                    id, names.checked(*language), audio, speaker, text=text or None
+                    id,
+                    names.checked(*language),
+                    audio,
+                    speaker,
+                    text=text or None,
+                    copy_of=original,
                 )
                 utterances.append(labeller.label(utterance, stretch))
             except InputError as error:
@@ -129,7 +138,7 @@ def _listing(file: Path, problems: list[str]) -> Listing:
             problems.append(f"{where}: expected an id, a space and a value, not '{key[:60]}'")
         else:
             listing[key] = (rest if file.name == "wav.scp" else composed(rest), where)
-    if file.is_file() and not listing and file.name != "text":
+    if file.is_file() and not listing and file.name not in ("text", "utt2uniq"):
         problems.append(f"{file}: it lists nothing")
     return listing
 

@@ -111,7 +111,7 @@ class Labeller:
                 )
             remarks.append(
                 f"Utterances that {source.name} lacks, and so have no phones: {len(ids):,}, such as "
-                f"'{ids[0]}'."
+                f"'{ids[0]}'. That count is over all the corpus's languages."
             )
         return Corpus(
             name,

@@ -33,7 +33,12 @@ def with_distinct_ids(utterances: list[Utterance]) -> list[Utterance]:
     counts = Counter(id for id, _ in {(u.id, u.split) for u in utterances})
     if max(counts.values(), default=1) == 1:
         return utterances
-    return [replace(u, id=f"{u.split}/{u.id}") if u.split else u for u in utterances]
+    return [
+        replace(u, id=f"{u.split}/{u.id}", copy_of=u.copy_of and f"{u.split}/{u.copy_of}")
+        if u.split
+        else u
+        for u in utterances
+    ]
 
 
 def composed(name: str) -> str:

@@ -12,6 +12,7 @@ from harness import Audio, Corpus, InputError, Utterance, read_text
 from harness_corpora.labelling import Labeller, LabelOptions, Stretch
 from harness_corpora.layout import Languages, composed, split_in, with_distinct_ids
 from harness_corpora.sources import CommandOptions, Sources
+from harness_corpora.speakers import CopyOptions, with_copies_and_speakers
 
 T = TypeVar("T")
 
@@ -56,7 +57,7 @@ Row = tuple[_Supervision, _Recording, str]
 
 
 @dataclass(frozen=True)
-class Lhotse(LabelOptions, CommandOptions):
+class Lhotse(LabelOptions, CommandOptions, CopyOptions):
     """Lhotse manifests (.jsonl or .jsonl.gz): recordings and supervisions, or else cuts."""
 
     root: Path
@@ -93,6 +94,7 @@ class Lhotse(LabelOptions, CommandOptions):
                     problems.append(str(error))
         name = files[0].absolute().parent.name
         corpus = labeller.corpus(name, with_distinct_ids(utterances), sources.notes, problems)
+        corpus = with_copies_and_speakers(corpus, self, self.root)
         return replace(corpus, problems=corpus.problems or sources.run())
 
 

@@ -1,26 +1,41 @@
 """Any corpus, as a CSV or TSV file with a row for each utterance."""
 
 import math
-import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness import Audio, Corpus, InputError, Labels, Row, Split, Utterance, read_table
+from harness import Audio, Corpus, InputError, Labels, Row, Table, Utterance, read_table
+from harness_corpora.columns import SPLIT_CELLS, cell, speaker_column, split_column
 from harness_corpora.labelling import NOT_YET_KNOWN, Labeller, LabelOptions, Stretch
-from harness_corpora.layout import SPLITS, Languages, composed
+from harness_corpora.layout import Languages, composed
+from harness_corpora.row_ids import FILE_COLUMNS, default_names, path_in
+from harness_corpora.speakers import CopyOptions, with_copies_and_speakers
 
-_FILES = ("path", "features", "labels")
 _CONTENT = ("path", "phones", "labels", "features")
-_COLUMNS = ("id", "language", "speaker", "split", "text", "start", "end", "channel", *_CONTENT)
-_SPLITS: dict[str, Split | None] = {"": None, **SPLITS, "recognizer": "recognizer"}
+_COLUMNS = (
+    *_CONTENT,
+    "id",
+    "language",
+    "speaker",
+    "split",
+    "text",
+    "start",
+    "end",
+    "channel",
+    "copy_of",
+)
 
 
 @dataclass(frozen=True)
-class Manifest(LabelOptions):
+class Manifest(LabelOptions, CopyOptions):
     """A CSV or TSV file with the columns `language`, and `path`, `phones`, `labels` or `features`."""
 
     root: Path
     """The manifest, or the folder that holds it."""
+    speaker_column: str | None = None
+    """The column of speakers, or `none`. By default, the one with a name such as `speaker_id`."""
+    split_column: str | None = None
+    """The column of splits, or `none`. By default, the one with a name such as `subset`."""
 
     @classmethod
     def recognises(cls, path: Path) -> int:
@@ -44,21 +59,19 @@ class Manifest(LabelOptions):
             raise InputError(f"{file}: there are no rows under the header")
         utterances, problems = [], list(table.problems)
         labeller, languages = Labeller(self), Languages()
-        for row, name in zip(table.rows, _default_names(table.rows), strict=True):
+        speaker = speaker_column(table, self.speaker_column, self)
+        split = split_column(table, self.split_column)
+        for row, name in zip(table.rows, default_names(table.rows, speaker, split), strict=True):
             try:
                 languages.checked(row["language"], row.where)
-                utterances.append(_utterance(row, name, labeller, bool(self.labels)))
+                found = _utterance(row, name, cell(row, split), labeller, bool(self.labels))
+                utterances.append(replace(found, speaker=cell(row, speaker) or None))
             except InputError as error:
                 problems.append(str(error))
 
-        notes = []
-        if unused := [table.header[i] for name, i in table.columns.items() if name not in _COLUMNS]:
-            notes.append(
-                f"Manifest columns that were not used: {', '.join(unused)}. "
-                f"The known ones are {', '.join(_COLUMNS)}."
-            )
         name = file.parent.name if file.stem.lower() == "manifest" else file.stem
-        return labeller.corpus(name, utterances, notes, problems)
+        corpus = labeller.corpus(name, utterances, _column_notes(table, speaker, split), problems)
+        return with_copies_and_speakers(corpus, self, file)
 
     def _file(self) -> Path:
         if not self.root.is_dir():
@@ -77,25 +90,44 @@ class Manifest(LabelOptions):
         return likely[0]
 
 
-def _utterance(row: Row, name: str, labeller: Labeller, labelled: bool) -> Utterance:
+def _column_notes(table: Table, speaker: int | None, split: int | None) -> list[str]:
+    notes = [
+        f"The manifest's column '{table.header[column]}' gave each utterance's {name}."
+        for name, column in {"speaker": speaker, "split": split}.items()
+        if column is not None and column != table.columns.get(name)
+    ]
+    unused = [
+        table.header[column]
+        for name, column in table.columns.items()
+        if name not in _COLUMNS and column not in (speaker, split)
+    ]
+    if unused:
+        notes.append(
+            f"Manifest columns that were not used: {', '.join(unused)}. "
+            f"The known ones are {', '.join(_COLUMNS)}."
+        )
+    return notes
+
+
+def _utterance(row: Row, name: str, split: str, labeller: Labeller, labelled: bool) -> Utterance:
     has_phones = "phones" in row.table.columns
     start = row.number("start") if row["start"] else 0.0
     end = row.number("end") if row["end"] else math.inf
     channel = row.number("channel") if row["channel"] else 0.0
     faults = {
         "the language is empty": not row["language"],
-        f"split '{row['split']}' is not train, dev or test": row["split"].lower() not in _SPLITS,
+        f"split '{split}' is not train, dev or test": split.lower() not in SPLIT_CELLS,
         f"no stretch of time runs from {start:g} to {end:g} s": not 0 <= start < end,
         f"channel '{row['channel']}' is not 0, 1, ...": channel < 0 or not channel.is_integer(),
         "it has both phones and labels; give one": row["phones"] and row["labels"],
-        "it names no file": not (labelled or has_phones or any(row[name] for name in _FILES)),
+        "it names no file": not (labelled or has_phones or any(row[name] for name in FILE_COLUMNS)),
     }
     if found := [fault for fault, present in faults.items() if present]:
         raise InputError(f"{row.where}: {'; '.join(found)}")
 
     only = int(channel) if row["channel"] else None
     stretch = Stretch("", start, end if end < math.inf else None, only)
-    audio = Audio(_path(row, "path"), *stretch[1:]) if row["path"] else None
+    audio = Audio(path_in(row, "path"), *stretch[1:]) if row["path"] else None
     labels = None
     if row["phones"] or (has_phones and not (audio or labelled or row["labels"])):
         labels = Labels(tuple(row["phones"].split()), NOT_YET_KNOWN)
@@ -107,33 +139,11 @@ def _utterance(row: Row, name: str, labeller: Labeller, labelled: bool) -> Utter
         id=row["id"] or name,
         language=composed(row["language"]),
         audio=audio,
-        speaker=composed(row["speaker"]) or None,
-        split=_SPLITS[row["split"].lower()],
+        split=SPLIT_CELLS[split.lower()],
         text=row["text"] or None,
         labels=labels,
-        features=_path(row, "features") if row["features"] else None,
+        features=path_in(row, "features") if row["features"] else None,
         seconds=end - start if not audio and end < math.inf else None,
+        copy_of=row["copy_of"] or None,
     )
-    return labeller.label(utterance, stretch, _path(row, "labels") if row["labels"] else None)
-
-
-def _path(row: Row, column: str) -> Path:
-    """Relative to the manifest, which may have been written on Windows."""
-    return row.table.path.parent / os.path.expanduser(row[column].replace("\\", "/"))  # noqa: PTH111
-
-
-def _default_names(rows: list[Row]) -> list[str]:
-    """Each row's file, from the manifest's folder or one that holds them all; or its number."""
-    files = {
-        row.line: Path(os.path.normpath(_path(row, columns[0]).absolute()))
-        for row in rows
-        if not row["id"] and (columns := [name for name in _FILES if row[name]])
-    }
-    folders = {file.parent for file in files.values()}
-    home = rows[0].table.path.absolute().parent if rows else Path()
-    if not all(folder.is_relative_to(home) for folder in folders):
-        home = Path(os.path.commonpath(folders))
-    return [
-        files[row.line].relative_to(home).as_posix() if row.line in files else f"row-{number}"
-        for number, row in enumerate(rows, start=1)
-    ]
+    return labeller.label(utterance, stretch, path_in(row, "labels") if row["labels"] else None)

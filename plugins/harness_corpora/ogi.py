@@ -93,7 +93,7 @@ def _pair(
         if recording.kind in KINDS or recording.call not in old_calls
     }
     if twice := len(old.audio.keys() & new.audio.keys()):
-        notes.append(f"Recordings that are in both releases were taken once: {twice}.")
+        notes.append(f"Recordings that are in both releases were taken once: {twice} in all.")
 
     segments, misfits = {}, []
     for recording in sorted(old.labels.keys() | new.labels.keys()):
@@ -167,13 +167,15 @@ def _protocol(
     }
     if unused := len(audio) - len(splits):
         notes.append(
-            f"Unlabelled recordings in Hindi, or of calls in no split, were left out: {unused}."
+            f"Unlabelled recordings in Hindi, or of calls in no split, were left out: {unused}. "
+            "That count is over all the corpus's languages."
         )
     if soundless := sorted(labelled - audio.keys()):
         notes.append(f"Labels that have no sound file were left out: {_some(soundless)}.")
     totals, stories = Counter(splits.values()), len(labelled & splits.keys())
     notes.append(
-        f"Train/dev/test have {totals['train']}/{totals['dev']}/{totals['test']} utterances, and "
+        "Over all the corpus's languages, train/dev/test have "
+        f"{totals['train']}/{totals['dev']}/{totals['test']} utterances, and "
         f"{stories} are labelled; Shih et al. had {_SHIH}, and {_SHIH_LABELLED}."
     )
     if not stories:

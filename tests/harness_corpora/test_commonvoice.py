@@ -15,7 +15,8 @@ def locale(folder, **files):
 def test_the_sample_of_real_speech(shared):
     corpus = CommonVoice(shared / "speech/eval").read()
     assert (len(corpus.utterances), len({u.speaker for u in corpus.utterances})) == (861, 553)
-    assert corpus.notes[0].startswith("39 single-word clips")
+    ((what, counts),) = corpus.left_out.items()
+    assert what.startswith("single-word clips") and sum(counts.values()) == 39 and not corpus.notes
     assert not corpus.problems
     assert 1 < probe_audio(corpus.utterances[0].audio.path).seconds < 20
     assert len(CommonVoice(shared / "speech/eval", single_words=True).read().utterances) == 900
@@ -29,6 +30,14 @@ def test_the_release_splits_from_any_level(tmp_path, root):
     assert [(u.id, u.language, u.speaker, u.split, u.text, u.audio.path) for u in found] == [
         (f"nan/{name}", "nan", name[:2], name, "Hi", folder / f"clips/{name}.mp3") for name in rows
     ]
+
+
+def test_single_words_are_counted_by_language(tmp_path):
+    for name, words in {"de": 2, "en": 0, "fr": 1}.items():
+        rows = "".join(f"s\t{n}\tsix\tBenchmark\n" for n in range(words))
+        locale(tmp_path / name, validated=f"{rows}s\ta\tHi\t\n")
+    corpus = CommonVoice(tmp_path).read()
+    assert not corpus.notes and list(corpus.left_out.values()) == [{"de": 2, "fr": 1}]
 
 
 def test_quotation_marks_are_text(tmp_path):

@@ -1,3 +1,6 @@
+import hashlib
+import random
+
 import numpy as np
 import pytest
 
@@ -62,9 +65,24 @@ def test_default_ids_are_distinct_and_hold_no_absolute_path(read, tmp_path):
     assert ids("en,en/a.wav,,", f"en,{tmp_path}/en/a.wav,2.50,", "", "en,,,a") == [
         "en/a.wav",
         "en/a.wav@2.5-",
-        "row-3",
+        "phones-" + hashlib.sha256(b"en\0\0\0a").hexdigest()[:16],
     ]
     assert ids("en,/data/me/en/a.wav,,", "de,/data/me/de/a.wav,,") == ["en/a.wav", "de/a.wav"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_default_id_means_one_utterance_in_any_order_and_any_company(read, seed):
+    rng = random.Random(seed)
+    cells = (("en", "de"), ("ann", "bo"), ("train", "test"), ("a", "a i", "i a", ""), ("", "2"))
+    rows = [",".join(map(rng.choice, cells)) for _ in range(60)]
+
+    def meanings(rows):
+        found = read("\n".join(["language,speaker,split,phones,start", *rows])).utterances
+        return {u.id: row for u, row in zip(found, rows, strict=True)}
+
+    assert len(first := meanings(rows)) == 60
+    assert meanings(sorted(rows)) == first
+    assert meanings([row for row in rows if row.startswith("en")]).items() < first.items()
 
 
 def test_all_bad_rows_are_collected(read, tmp_path):

@@ -1,0 +1,119 @@
+"""Who speaks each utterance. The splits keep speakers apart only as well as their names do."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Container
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness import Corpus, Utterance
+from harness_corpora.copies import with_originals
+
+# `Na` and `Nan` are people's names.
+_PLACEHOLDER = re.compile(
+    r"\W*(NA|na|NaN|nan|NAN|(?i:n[/.]a|unk|none|null|nil|missing|undefined|unspecified"
+    r"|not.?(known|available)|anon(ymous)?|(speaker.?)?unknown(.?speaker)?))\W*|[\W_]*|-1(\.0)?"
+)
+_FEWEST_LONE = 10
+"""Fewer utterances than this may well have a speaker each."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpeakerOptions:
+    exact_speakers: bool = False
+    """Take speakers' names as written: `ann` and `Ann` are two people, and `unknown` is one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CopyOptions(SpeakerOptions):
+    copies_by_name: bool = True
+    """Take ids such as `sp0.9-u` and `u_sp0.9` for altered copies of `u`."""
+
+
+def speaker_named(name: str, options: SpeakerOptions) -> str | None:
+    """None for an empty name, and for a placeholder such as `unknown`."""
+    is_placeholder = _PLACEHOLDER.fullmatch(name) and not options.exact_speakers
+    return None if is_placeholder or not name else name
+
+
+def with_copies_and_speakers(
+    corpus: Corpus, options: CopyOptions, where: Path, exact: Container[str] = ()
+) -> Corpus:
+    """`with_checked_speakers`, once each altered copy has its original's speaker."""
+    utterances = with_originals(corpus.utterances, options.copies_by_name)
+    return with_checked_speakers(replace(corpus, utterances=utterances), options, where, exact)
+
+
+def with_checked_speakers(
+    corpus: Corpus, options: SpeakerOptions, where: Path, exact: Container[str] = ()
+) -> Corpus:
+    """Placeholders become no speaker, and a speaker who is spelt in two ways becomes a problem.
+
+    The names in `exact` are known to be case-sensitive.
+    """
+    if options.exact_speakers:
+        return corpus
+    corpus = _with_lone_speakers_checked(corpus)
+    examples = {u.speaker: u.id for u in reversed(corpus.utterances) if u.speaker}
+    placeholders = {name for name in examples if not speaker_named(name, options)}
+    spellings = defaultdict(list)
+    for name in sorted(examples.keys() - placeholders):
+        if name not in exact:
+            spellings[_plain(name)].append(name)
+    problems = [
+        f"{where}: one speaker is spelt in {len(names)} ways: "
+        + ", ".join(f"'{name}' (in '{examples[name]}')" for name in names)
+        + ". If they are different people, set the corpus option `exact_speakers: true`"
+        for names in spellings.values()
+        if len(names) > 1
+    ]
+    notes = []
+    if placeholders:
+        notes.append(
+            "These were taken to mean that the speaker is not known: "
+            f"{', '.join(map(repr, sorted(placeholders)))}. `exact_speakers: true` makes them names."
+        )
+
+    def known(u: Utterance) -> Utterance:
+        return replace(u, speaker=None) if u.speaker in placeholders else u
+
+    return replace(
+        corpus,
+        utterances=[known(u) for u in corpus.utterances],
+        notes=corpus.notes + notes,
+        problems=corpus.problems + problems,
+    )
+
+
+def _with_lone_speakers_checked(corpus: Corpus) -> Corpus:
+    """Where no speaker has two utterances, the names may be the utterances' own, and no one's."""
+    named = [u for u in corpus.utterances if u.speaker and not u.copy_of]
+    if len(named) < _FEWEST_LONE or len({u.speaker for u in named}) < len(named):
+        return corpus
+
+    def repeats_its_name(u: Utterance) -> bool:
+        names = (u.id, u.audio.path if u.audio else u.features or "")
+        return Path(u.speaker or "").stem in {Path(name).stem for name in names}
+
+    if not all(map(repeats_its_name, named)):
+        note = "No speaker has two utterances. Check that the names are people's, and not rows'."
+        return replace(corpus, notes=[*corpus.notes, note])
+    note = (
+        "Each speaker's name only repeats that of one utterance or its file, so the speakers were "
+        "taken as not known. `exact_speakers: true` says that they are all different people."
+    )
+    utterances = [replace(u, speaker=None) for u in corpus.utterances]
+    return replace(corpus, utterances=utterances, notes=[*corpus.notes, note])
+
+
+def _plain(name: str) -> str:
+    """A name less its letter case, stray punctuation, and the zeros that spreadsheets add or drop.
+
+    Separators stay, as spaces, since `s1_11` is not `s11_1`.
+    """
+    name = unicodedata.normalize("NFKC", name).casefold()
+    name = re.sub(r"^(\d+)[.,]0+$", r"\1", name)
+    name = "".join(sign for sign in name if unicodedata.category(sign) != "Cf")
+    name = re.sub(r"""[\s_.,;:'"-]+""", " ", name).strip()
+    return re.sub(r"(?<!\d)0+(?=\d+$)", "", name)
