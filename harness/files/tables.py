@@ -232,13 +232,28 @@ def _split(
     records, line = [], above + 1
     try:
         for cells in reader:
-            if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
-                raise csv.Error("a quotation runs over several rows")
+            last = above + reader.line_num
+            if last > line and _holds_rows(cells, lines[above], delimiter):
+                raise csv.Error(f"it makes one cell of the rows from here to line {last}")
             records.append((line, [cell.strip() for cell in cells]))
-            line = above + reader.line_num + 1
+            line = last + 1
     except csv.Error as error:
         # Spreadsheets quote the cells of a TSV file; most other programs never do.
-        if quoted and delimiter == "\t":
+        if quoted and delimiter == "\t" and not lines[above].startswith('"'):
             return _split(path, lines, above, delimiter, quoted=False)
         raise InputError(f"{path}:{line}: a quotation mark is out of place ({error})") from error
     return records
+
+
+def _holds_rows(cells: list[str], header: str, delimiter: str) -> bool:
+    """Whether a cell of several lines is really the rows between two stray quotation marks.
+
+    It then has the delimiters that lead up to its own column in a later row. A comma of prose has
+    a space after it, which tells it from a delimiter unless the header's have one too.
+    """
+    spaced = delimiter == "\t" or f"{delimiter} " in header
+    divider = re.escape(delimiter) + ("" if spaced else r"(?!\s)")
+    return any(
+        "\n" in cell and len(re.findall(divider, cell)) >= max(column, 1)
+        for column, cell in enumerate(cells)
+    )

@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from builders import phone_rows
 from harness import InputError, read_table, read_text
 
 CLEAN = "id,language,seconds\na,nan,1.5\nb,NA,20\n"
@@ -52,6 +54,11 @@ def test_ways_of_saving_one_table(table, content):
     st.sampled_from(",;\t"),
 )
 def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, delimiter):
+    # A cell with both a line's end and a bare delimiter cannot be told from rows, and is refused.
+    rows = [
+        tuple(cell.replace(delimiter, f"{delimiter} x") if "\n" in cell else cell for cell in row)
+        for row in rows
+    ]
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([("id", "text"), *rows])
     (path := tmp_path_factory.getbasetemp() / "any.csv").write_bytes(text.getvalue().encode())
@@ -83,6 +90,36 @@ def test_rows_and_problems_have_their_lines(table):
 def test_a_stray_quote_in_a_tsv_swallows_no_row(table, last):
     found = table(f'id\ttext\na\t"opened\nb\t{last}\n')
     assert [row["text"] for row in found.rows] == ['"opened', last]
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "|", "\t", ", "])
+@pytest.mark.parametrize("apart", [1, 3])
+def test_two_stray_quotes_anywhere_lose_no_row(table, delimiter, apart):
+    for opened, closed in itertools.product(range(4), repeat=2):
+        rows = [[f"u{n}", "en", "a b", "some words"] for n in range(6)]
+        rows[1][opened] = '"' + rows[1][opened]
+        rows[1 + apart][closed] += '"'
+        text = "\n".join(map(delimiter.join, [["id", "language", "phones", "text"], *rows]))
+        try:
+            found = table(text)
+            said = "".join(found.problems)
+        except InputError as error:
+            found, said = None, str(error)
+        assert "t.csv:3: " in said or len(found.rows) == 6, text
+
+
+def test_a_quoted_cell_of_prose_may_have_several_lines(table):
+    found = table('id,text,language\na,"Well, yes,\nand no, then, so",en\nb,x,de\n')
+    assert [row["language"] for row in found.rows] == ["en", "de"]
+
+
+def test_a_manifest_with_two_stray_quotes_is_refused_with_the_line(project):
+    lines = [",".join([*row.values(), "words"]) for row in phone_rows()]
+    lines[2], lines[39] = lines[2].replace("words", '"He said'), lines[39] + '"'
+    text = "\n".join(["id,language,speaker,split,phones,text", *lines])
+    (project.folder / "stray.csv").write_text(text)
+    said = project.write(corpus={"use": "manifest", "root": "stray.csv"}).refused()
+    assert "stray.csv:4: a quotation mark" in said and "to line 41" in said
 
 
 @pytest.mark.parametrize(
