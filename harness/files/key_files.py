@@ -6,13 +6,20 @@ from pathlib import Path
 
 from harness.data.errors import InputError, listing
 from harness.files.sheets import unescaped
-from harness.files.tables import Table
-from harness.files.utterance_tables import (
-    LANGUAGE_COLUMNS,
-    bare_lines,
-    headed_table,
-    id_column,
-    named,
+from harness.files.tables import Table, read_lines
+from harness.files.utterance_tables import LANGUAGE, id_column, named, utterance_table
+
+_TRUTH = (
+    rf"{LANGUAGE}|y_true|"
+    r"(true|actual|gold|correct|target|ref|reference|ground_?truth)_?(lang|language|label)?"
+)
+_BARE = {
+    rf"[^\s,;]+ (?!({_TRUTH})$)[^\s,;]+": ("id", "language"),
+    r"\S+ \S+ (non)?target": ("language", "id", "target"),
+}
+_SPEAKER = r"(speaker|spk|spkr|talker|subject|client)_?(id)?"
+_IS_TARGET = dict.fromkeys(("target", "tgt", "true", "1"), True) | dict.fromkeys(
+    ("nontarget", "non-target", "imp", "false", "0"), False
 )
 
 
@@ -24,13 +31,17 @@ class KeyRow:
 
 
 def read_key(path: Path) -> dict[str, KeyRow]:
-    """A table with `id`, `language` and perhaps `speaker` and `seconds`, or `id language` lines."""
-    table = bare_lines(path, ("id", "language"), r"[^\s,;]+\s+[^\s,;]+") or headed_table(path)
-    ids, language_column = id_column(table), _truth_column(table)
+    """A row for each utterance, or for each trial with a word on whether it is a target."""
+    table = utterance_table(path, read_lines(path), _BARE)
+    ids = id_column(table)
+    flag = _target_column(table, ids)
+    rows = [row for row in table.rows if flag is None or _IS_TARGET[row[flag].lower()]]
+    truth = _truth_column(table, [n for n in named(table, _TRUTH) if n != flag])
+    speakers = next(iter(named(table, "speaker") + named(table, _SPEAKER)), "speaker")
     key: dict[str, KeyRow] = {}
     problems = list(table.problems)
-    for row in table.rows:
-        id, language = unescaped(row[ids]), unescaped(row[language_column])
+    for row in rows:
+        id, language = unescaped(row[ids]), unescaped(row[truth])
         if id in key or not (id and language):
             cause = f"'{id}' is listed a second time" if id in key else "no id or no language"
             problems.append(f"{row.where}: {cause}")
@@ -38,9 +49,13 @@ def read_key(path: Path) -> dict[str, KeyRow]:
             seconds = row.number("seconds") if row["seconds"] else None
             if not 0 <= (seconds or 0) < math.inf:
                 problems.append(f"{row.where}: no utterance lasts {row['seconds']} seconds")
-            key[id] = KeyRow(language, unescaped(row["speaker"]) or None, seconds)
+            key[id] = KeyRow(language, unescaped(row[speakers]) or None, seconds)
         except InputError as error:
             problems.append(str(error))
+    never = {row[ids] for row in table.rows} - {row[ids] for row in rows}
+    problems += [
+        f"'{id}' is in no target trial, so its language is unknown" for id in sorted(never)
+    ]
     if problems or not key:
         raise InputError(
             listing(f"{path}: the key cannot be used:", problems or ["it has no rows"])
@@ -48,14 +63,31 @@ def read_key(path: Path) -> dict[str, KeyRow]:
     return key
 
 
-def _truth_column(table: Table) -> int:
-    columns = named(table, LANGUAGE_COLUMNS)
+def _target_column(table: Table, ids: int) -> int | None:
+    """In a key with a row for each trial, the column that marks the target trials."""
+    if len({row[ids] for row in table.rows}) < len(table.rows):
+        for column in named(table, r"(is_?)?target(_?type)?|label|truth|key"):
+            if all(row[column].lower() in _IS_TARGET for row in table.rows):
+                return column
+    return None
+
+
+def _truth_column(table: Table, columns: list[int]) -> int:
+    """Of several candidates, one may hold a system's answers, so they must agree."""
     if not columns:
         raise InputError(f"{table.path}: no 'language' column among: {', '.join(table.header)}")
-    if any(row[column] != row[columns[0]] for column in columns[1:] for row in table.rows):
-        names = " and ".join(repr(table.header[column]) for column in columns)
-        raise InputError(
-            f"{table.path}: the columns {names} differ, and each could be the true language;"
-            " keep one, and delete or rename the rest"
-        )
-    return columns[0]
+    first, *others = columns
+    for other in others:
+        if not _agree({(row[first], row[other]) for row in table.rows}):
+            raise InputError(
+                f"{table.path}: the columns '{table.header[first]}' and '{table.header[other]}'"
+                " differ, and each could be the true language; delete or rename the one that is not"
+            )
+    return first
+
+
+def _agree(pairs: set[tuple[str, str]]) -> bool:
+    """Whether two columns are equal, or name the same languages in two ways: `en` and `English`."""
+    left, right = {a for a, _ in pairs}, {b for _, b in pairs}
+    one_to_one = len(pairs) == len(left) == len(right)
+    return one_to_one and all(a == b or a not in right for a, b in pairs)

@@ -58,6 +58,13 @@ class Scores:
             raise InputError(listing(f"{self.path}: scores are missing:", problems))
         return scores
 
+    def has_own_llrs(self, languages: Sequence[str]) -> bool:
+        """Whether the file holds LLRs that need no change, as they involve no other language."""
+        if self.scale(languages) != "llr":
+            return False
+        count = scales.llr_languages(self.grid.values, self._columns(languages))
+        return count in (None, len(languages))
+
     def scale(self, languages: Sequence[str]) -> Scale:
         scale = self.given_scale or scales.recognize(self.grid.values, self._columns(languages))
         if scale is None:

@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import io
 import math
 import re
 import statistics
@@ -10,12 +9,11 @@ import threading
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import webencodings
 
 from harness.data.errors import InputError
@@ -23,6 +21,7 @@ from harness.data.errors import InputError
 _DELIMITERS = "\t;,|"
 _MOST_LINES_ABOVE_HEADER = 50
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_PLAIN = re.compile(r"-?\d+\.?\d*")
 _FRACTION = re.compile(r"[-+]?[\d.,]*([.,])\d+([eE][-+]?\d+)?")
 _CELL_LIMIT_LOCK = threading.RLock()
 
@@ -54,6 +53,11 @@ def read_text(path: Path) -> str:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from error
     return text
+
+
+def read_lines(path: Path) -> list[str]:
+    """A text file's lines, whichever system's line ends it has. Each keeps a plain one."""
+    return re.findall(r".*\n|.+", read_text(path).replace("\r\n", "\n").replace("\r", "\n"))
 
 
 @dataclass(frozen=True)
@@ -95,27 +99,17 @@ class Table:
 
     @cached_property
     def columns(self) -> dict[str, int]:
-        """Each name in lower case, with `_` for a space or a hyphen, and its position."""
-        return {_fold(name): i for i, name in reversed(list(enumerate(self.header))) if name}
+        """Each folded name, and its position."""
+        return {fold_name(name): i for i, name in reversed(list(enumerate(self.header))) if name}
 
     @cached_property
     def ambiguous(self) -> set[str]:
         """Names such as `en` beside `EN`, whose columns can be had only by position."""
-        return {name for name, count in Counter(map(_fold, self.header)).items() if count > 1}
-
-    def numbers(self, column: int) -> np.ndarray:
-        """(rows,) a column as `parse_number` reads it, with NaN for each cell that it refuses."""
-        cells = [row.cells[column] for row in self.rows]
-        if self._decimal_mark == "." and "_" not in "".join(cells):
-            with suppress(ValueError):
-                return np.array(cells, float)
-        values = np.full(len(cells), math.nan)
-        for index, cell in enumerate(cells):
-            with suppress(ValueError):
-                values[index] = self.parse_number(cell)
-        return values
+        return {name for name, count in Counter(map(fold_name, self.header)).items() if count > 1}
 
     def parse_number(self, text: str) -> float:
+        if _PLAIN.fullmatch(text) and self._decimal_mark == ".":
+            return float(text)
         digits = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", text).replace("−", "-")
         if "." in digits and "," in digits:
             whole, mark, fraction = digits.rpartition(max(".,", key=digits.rfind))
@@ -153,7 +147,6 @@ class Table:
         return "," if marks[","] > marks["."] else "."
 
 
-@long_cells()
 def read_table(path: Path, required: Sequence[str], quoted: bool = True) -> Table:
     """The rows under the header, which names all the `required` columns (given in lower case).
 
@@ -161,13 +154,22 @@ def read_table(path: Path, required: Sequence[str], quoted: bool = True) -> Tabl
     of the header are left out. With `quoted` false, a quotation mark is plain text, unless the
     header itself is in them.
     """
-    lines = io.StringIO(read_text(path), newline=None).readlines()
+    return parse_table(path, read_lines(path), required, quoted)
+
+
+@long_cells()
+def parse_table(
+    path: Path, lines: list[str], required: Sequence[str], quoted: bool = True
+) -> Table:
+    """The table in some lines from the start of a file."""
     above, delimiter = _find_header(path, lines, required)
     quoted = quoted or lines[above].startswith('"')
     (_, header), *records = _split(path, lines, above, delimiter, quoted)
     while not header[-1]:
         header.pop()
-    names = Counter(_fold(name) if _fold(name) in required else name for name in header if name)
+    names = Counter(
+        fold_name(name) if fold_name(name) in required else name for name in header if name
+    )
     # A score matrix may have a second `id`: Indonesian's code.
     first, *rest = filter(None, header)
     names["id"] -= first.lower() == "id" and "id" in rest
@@ -188,7 +190,8 @@ def read_table(path: Path, required: Sequence[str], quoted: bool = True) -> Tabl
     return table
 
 
-def _fold(name: str) -> str:
+def fold_name(name: str) -> str:
+    """A column's name in lower case, with `_` for a space or a hyphen."""
     return re.sub(r"[\s-]+", "_", name.strip().lower())
 
 
@@ -203,7 +206,7 @@ def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple
         usual = statistics.median_high(map(len, rows))
         for (above, _), cells in zip(top, rows, strict=True):
             names = [cell.strip() for cell in cells if cell.strip()]
-            found = len(set(required) & set(map(_fold, names)))
+            found = len(set(required) & set(map(fold_name, names)))
             # A title may hold a required word too, but is narrower than most lines. The header
             # that pandas and R write has no name over the index.
             width = len(names) + (not cells[0].strip())

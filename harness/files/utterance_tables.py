@@ -1,56 +1,62 @@
 """What score files and keys share: a table with a column of utterance ids, or bare lines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 
 from harness.data.errors import InputError
-from harness.files.tables import Row, Table, read_table, read_text
+from harness.files.tables import Row, Table, fold_name, parse_table
 
-ID_COLUMNS = ("id", "segmentid", "utterance", "utt", "utt_id", "utterance_id", "segment")
-LANGUAGE_COLUMNS = ("language", "truth", "lang", "label", "language_code")
+LANGUAGE = r"(lang|language)(_?(code|id))?|truth|label"
 NUMBER = r"[-+]?([\d.,]*\d[\d.,]*(e[-+]?\d+)?|nan|inf|infinity)"
+_ID = r"id|(utt|utterance|segment)([_ -]?id)?"
+_ID_IN_HEADER = re.compile(rf'(?:^|[\t;,|]) *"?({_ID})"? *(?:[\t;,|]|$)', re.I | re.M)
 
 
-def bare_lines(path: Path, header: tuple[str, ...], pattern: str) -> Table | None:
-    """Kaldi's style, with no header and spaces between the fields; None if it is anything else."""
-    lines = [(n, line.split()) for n, line in enumerate(read_text(path).splitlines(), start=1)]
-    lines = [(n, cells) for n, cells in lines if cells and not cells[0].startswith("#")]
-    is_bare = lines and all(re.fullmatch(pattern, " ".join(c), re.I) for _, c in lines[:2])
-    if not is_bare or any(
-        cell.strip('"').lower() in LANGUAGE_COLUMNS for _, c in lines[:3] for cell in c
-    ):
-        return None
-    table = Table(path, " ", header)
-    for line, cells in lines:
-        if len(cells) == len(header):
-            table.rows.append(Row(table, line, tuple(cells)))
-        else:
-            table.problems.append(f"{path}:{line}: expected '{' '.join(header)}'")
-    return table
+def utterance_table(path: Path, lines: list[str], bare: Mapping[str, tuple[str, ...]]) -> Table:
+    """A table under a header, or Kaldi's style: no header, and spaces between the fields.
+
+    `bare` has the pattern of each kind of bare line, with the names of its fields.
+    """
+    top = list(islice((line.split() for line in lines if _has_fields(line)), 3))
+    words = (cell.strip('"') for cells in top for cell in cells)
+    if top and not any(re.fullmatch(LANGUAGE, word, re.I) for word in words):
+        for pattern, header in bare.items():
+            if all(re.fullmatch(pattern, " ".join(cells), re.I) for cells in top[:2]):
+                return _bare_table(path, lines, header)
+    found = _ID_IN_HEADER.search("".join(lines[:50]))
+    return parse_table(path, lines, [fold_name(found[1])] if found else [])
 
 
-def headed_table(path: Path) -> Table:
-    """The header is the first line that names an id column."""
-    found = re.search(
-        rf"(?im)(?:^|[\t;,|]) *\"?({'|'.join(ID_COLUMNS)})\"? *(?:[\t;,|]|\r?$)",
-        read_text(path)[:100_000],
-    )
-    return read_table(path, [found[1].lower()] if found else [])
-
-
-def named(table: Table, names: Sequence[str]) -> list[int]:
-    return [column for column, name in enumerate(table.header) if name.lower() in names]
+def named(table: Table, pattern: str) -> list[int]:
+    """The columns whose folded names match."""
+    return [n for n, name in enumerate(table.header) if re.fullmatch(pattern, fold_name(name))]
 
 
 def id_column(table: Table) -> int:
     """The first column named as ids are, or else the unnamed index that pandas writes first."""
-    for column in named(table, ID_COLUMNS):
-        is_indonesian = column and any(
-            re.fullmatch(r"-?\d+[.,]\d+", row[column]) for row in table.rows
-        )
+    for column in named(table, _ID):
+        fractions = (re.fullmatch(r"-?\d+[.,]\d+", row[column]) for row in table.rows)
+        is_indonesian = column and any(fractions)
         if not is_indonesian:
             return column
-    if not table.header[0]:
+    if table.header[0] in ("", "Unnamed: 0"):
         return 0
     raise InputError(f"{table.path}: no 'id' column among: {', '.join(table.header)[:200]}")
+
+
+def _has_fields(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", "#")
+
+
+def _bare_table(path: Path, lines: list[str], header: tuple[str, ...]) -> Table:
+    table = Table(path, " ", header)
+    for number, line in enumerate(lines, start=1):
+        if not _has_fields(line):
+            continue
+        if len(cells := line.split()) == len(header):
+            table.rows.append(Row(table, number, tuple(cells)))
+        else:
+            table.problems.append(f"{path}:{number}: expected '{' '.join(header)}'")
+    return table

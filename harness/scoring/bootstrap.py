@@ -48,12 +48,15 @@ def resample(truth: np.ndarray, speakers: np.ndarray, seed: int, draws: int) -> 
     return Resampling(speaker, counts, scale, effective, freedom)
 
 
-def resampled_eers(scores: np.ndarray, truth: np.ndarray, resampling: Resampling) -> np.ndarray:
+def resampled_eers(
+    scores: np.ndarray, truth: np.ndarray, resampling: Resampling, are_llrs: bool = False
+) -> np.ndarray:
     """(draws,) the EER of each draw.
 
     Repeating a speaker's trials moves the ROC as weighting them does, so one sort serves all draws.
     """
-    ratios, is_target = llrs(scores).ravel(), target_mask(scores, truth).ravel()
+    ratios = (scores if are_llrs else llrs(scores)).ravel()
+    is_target = target_mask(scores, truth).ravel()
     speaker = np.repeat(resampling.speaker.astype(np.uint32), scores.shape[1])
     # In a tie, targets go first: the corner that this makes lies inside the hull. Speakers break
     # the remaining ties, so that the order of the rows cannot change even the rounding.

@@ -9,7 +9,7 @@ from scipy.special import betaincinv, ndtri, stdtr, stdtrit
 
 from harness.runs.results import Pair
 from harness.scoring.bootstrap import Resampling, resample, resampled_eers
-from harness.scoring.metrics import eer, trials
+from harness.scoring.metrics import eer, llrs, trials
 
 ALPHA = 0.05
 CHANCE = 0.5
@@ -40,10 +40,14 @@ def compare(
     *,
     seed: int = 0,
     draws: int = 1000,
+    are_llrs: bool = False,
 ) -> Comparison:
     """Compare systems that scored the same utterances. `speakers` has an id per utterance."""
     resampling = resample(truth, speakers, seed, draws)
-    systems = [_system(name, matrix, truth, resampling) for name, matrix in scores.items()]
+    systems = [
+        _system(name, matrix if are_llrs else llrs(matrix), truth, resampling)
+        for name, matrix in scores.items()
+    ]
     ranked = sorted(systems, key=lambda system: (system.eer, system.name))
     pairs = [_pair(better, worse, resampling) for better, worse in combinations(ranked, 2)]
     adjusted = holm([pair.p_value for pair in pairs])
@@ -62,9 +66,10 @@ def holm(p_values: list[float]) -> list[float]:
     return adjusted.tolist()
 
 
-def _system(name: str, scores: np.ndarray, truth: np.ndarray, resampling: Resampling) -> _System:
-    targets, non_targets = trials(scores, truth)
-    rate, drawn = eer(targets, non_targets), resampled_eers(scores, truth, resampling)
+def _system(name: str, ratios: np.ndarray, truth: np.ndarray, resampling: Resampling) -> _System:
+    targets, non_targets = trials(ratios, truth, are_llrs=True)
+    rate = eer(targets, non_targets)
+    drawn = resampled_eers(ratios, truth, resampling, are_llrs=True)
     if np.ptp(drawn) < 1e-12:
         # Draws that all agree, as at an EER of 0, say nothing of how alike one speaker's
         # utterances are. Assume the worst: each speaker is a single trial.

@@ -2,6 +2,7 @@
 
 `scores` is (utterances, languages) finite natural-log likelihoods, and `truth` is (utterances,)
 column indices. A trial is one cell: a target trial where the column is the true language.
+With `are_llrs`, the scores are another toolkit's log-likelihood ratios, measured as they stand.
 """
 
 from dataclasses import dataclass
@@ -39,8 +40,8 @@ class LanguageMetrics:
     error_rate: float
 
 
-def measure(scores: np.ndarray, truth: np.ndarray) -> Metrics:
-    ratios, is_target = llrs(scores), target_mask(scores, truth)
+def measure(scores: np.ndarray, truth: np.ndarray, are_llrs: bool = False) -> Metrics:
+    ratios, is_target = scores if are_llrs else llrs(scores), target_mask(scores, truth)
     targets, non_targets = ratios[is_target], ratios[~is_target]
     cavg, min_cavg = _costs(*_balanced_trials(ratios, truth))
     confusion = _confusion(scores, truth)
@@ -56,12 +57,14 @@ def measure(scores: np.ndarray, truth: np.ndarray) -> Metrics:
     )
 
 
-def by_language(scores: np.ndarray, truth: np.ndarray) -> list[LanguageMetrics | None]:
+def by_language(
+    scores: np.ndarray, truth: np.ndarray, are_llrs: bool = False
+) -> list[LanguageMetrics | None]:
     """An entry per column; None for a language with no utterance."""
     weights, correct = _language_weights(truth), _confusion(scores, truth).diagonal()
     return [
         _detector(ratios, truth == language, weights, correct[language])
-        for language, ratios in enumerate(llrs(scores).T)
+        for language, ratios in enumerate((scores if are_llrs else llrs(scores)).T)
     ]
 
 
@@ -84,9 +87,11 @@ def target_mask(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return truth[:, None] == np.arange(scores.shape[1])
 
 
-def trials(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def trials(
+    scores: np.ndarray, truth: np.ndarray, are_llrs: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """The LLRs of the target trials and of the non-target trials, pooled over languages."""
-    ratios, is_target = llrs(scores), target_mask(scores, truth)
+    ratios, is_target = scores if are_llrs else llrs(scores), target_mask(scores, truth)
     return ratios[is_target], ratios[~is_target]
 
 

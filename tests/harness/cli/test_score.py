@@ -1,16 +1,21 @@
 """`harness score`, on the cases that other tools get wrong."""
 
 import json
+import re
+import shutil
 
+import numpy as np
 import pytest
+from llreval.quick_eval import tarnon_2_eer_cllr_mincllr
+from scipy.special import logsumexp, softmax
 
-from builders import cli
+from builders import REPOSITORY, Finished, cli, phone_rows
 
 
-def scored(tmp_path, scores, key, status=0):
+def scored(tmp_path, scores, key, *options, status=0):
     (tmp_path / "scores.txt").write_text(scores)
     (tmp_path / "key.txt").write_text(key)
-    arguments = ("score", tmp_path / "scores.txt", "--key", tmp_path / "key.txt")
+    arguments = ("score", tmp_path / "scores.txt", "--key", tmp_path / "key.txt", *options)
     if status:
         return cli(*arguments, status=status).output
     (row,) = json.loads(cli(*arguments, "--json").stdout)
@@ -73,3 +78,216 @@ def test_the_sample_gives_nists_and_llrevals_values(shared):
         "min_cllr": 0.4775807,
     }
     assert {name: row[name] for name in expected} == pytest.approx(expected, abs=1e-6)
+
+
+LANGUAGES = ["de", "en", "es", "fr", "it", "nl"]
+TRUTH = np.arange(300) % 6
+IDS = [f"u{n}" for n in range(300)]
+_rng = np.random.default_rng(0)
+SCORES = 2.5 * _rng.normal(2.5 * np.eye(6)[TRUTH]) + 3 * _rng.normal(size=(300, 1))
+OTHERS = 2.5 * _rng.normal(size=(300, 20))
+OTHER_NAMES = ["id", *(f"x{n}" for n in range(19))]
+FRAMES = _rng.integers(100, 900, size=(300, 1))
+
+
+def plain_llrs(scores):
+    others = [np.delete(scores, column, axis=1) for column in range(scores.shape[1])]
+    return scores - np.array([logsumexp(o, axis=1, b=1 / o.shape[1]) for o in others]).T
+
+
+def oracle(llrs):
+    is_target = TRUTH[:, None] == np.arange(llrs.shape[1])
+    eer, cllr, _ = tarnon_2_eer_cllr_mincllr(llrs[is_target], llrs[~is_target])
+    return pytest.approx((eer, cllr), abs=1e-4)
+
+
+def wide(*blocks, names=LANGUAGES, first="id"):
+    rows = zip(IDS, np.hstack(blocks).tolist(), strict=True)
+    lines = [[first, *names], *([id, *map(repr, row)] for id, row in rows)]
+    return "".join(",".join(line) + "\n" for line in lines)
+
+
+def long(header, line):
+    return header + "".join(
+        line.format(id=id, language=language, score=SCORES[n, k], target=int(TRUTH[n] == k)) + "\n"
+        for k, language in enumerate(LANGUAGES)
+        for n, id in enumerate(IDS)
+    )
+
+
+def key_of(header, line):
+    answers = SCORES.argmax(axis=1)
+    return header + "".join(
+        line.format(id=id, language=LANGUAGES[t], answer=LANGUAGES[a], speaker=n % 60) + "\n"
+        for n, (id, t, a) in enumerate(zip(IDS, TRUTH, answers, strict=True))
+    )
+
+
+FULL_KEY = key_of("id,language,speaker\n", "{id},{language},s{speaker}")
+POSTERIORS, WIDER = softmax(SCORES, axis=1), np.c_[SCORES, OTHERS]
+MORE = [*LANGUAGES, *OTHER_NAMES]
+FILES = {
+    "confidence": wide(np.log(POSTERIORS), POSTERIORS.max(1)[:, None], names=[*LANGUAGES, "conf"]),
+    "frames": wide(SCORES, FRAMES, names=[*LANGUAGES, "n_frames"]),
+    "gaps in a spare column": wide(SCORES, FRAMES * np.nan, names=[*LANGUAGES, "snr"]),
+    "more languages": wide(WIDER, names=MORE),
+    "probability": wide(POSTERIORS),
+    "probability in percent": wide(100 * POSTERIORS),
+    "probability of more": wide(FRAMES, softmax(WIDER, axis=1), names=["frames", *MORE]),
+    "llr": wide(plain_llrs(SCORES)),
+    "llr of more": wide(plain_llrs(WIDER), FRAMES, names=[*MORE, "frames"]),
+    "pandas": wide(SCORES, first=""),
+    "pandas with Indonesian": wide(WIDER, names=MORE, first=""),
+    "long": long("id,language,llr\n", "{id},{language},{score}"),
+    "long with targets": long("id,language,score,target\n", "{id},{language},{score},{target}"),
+    "long with labels": long("utt,label,lang,score\n", "{id},{target},{language},{score}"),
+    "long from pandas": long(",id,language,score\n", "7,{id},{language},{score}"),
+    "lines": long("", "{language} {id}  {score}"),
+    "decimal commas": wide(SCORES).replace(",", ";").replace(".", ","),
+}
+
+
+def figures(row):
+    return row["eer"], row["cllr"]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_no_spare_column_scale_or_layout_changes_the_figures(tmp_path, name):
+    row, text = scored(tmp_path, FILES[name], FULL_KEY)
+    assert figures(row) == oracle(plain_llrs(SCORES))
+    scale = name.split()[0] if name.startswith(("probability", "llr")) else "log-likelihood"
+    words = {"probability": "probabilities", "llr": "log-likelihood ratios"}
+    assert row["scale"] == scale and f"taken as {words.get(scale, 'natural-log')}" in text
+
+
+def test_columns_that_the_key_never_names_are_listed_or_kept(tmp_path):
+    row, text = scored(tmp_path, FILES["more languages"], FULL_KEY)
+    assert row["left_out"] == OTHER_NAMES and ", ".join(OTHER_NAMES) in text
+    row, _ = scored(tmp_path, FILES["more languages"], FULL_KEY, "--all-columns")
+    assert figures(row) == oracle(plain_llrs(WIDER)) and row["left_out"] == []
+
+
+def test_the_llrs_of_separate_detectors_are_measured_as_they_stand(tmp_path):
+    row, _ = scored(tmp_path, wide(SCORES - 3), FULL_KEY, "--scale", "llr")
+    assert figures(row) == oracle(SCORES - 3)
+    assert row["eer_low"] < row["eer"] < row["eer_high"]
+
+
+def test_the_llr_sample_gives_nists_closed_set_cost(shared, tmp_path):
+    folder = shared / "samples" / "scores" / "open_set"
+    lines = (folder / "key.txt").read_text().splitlines(keepends=True)
+    key = "".join(line for line in lines if line.split()[1] not in ("french", "italian"))
+    row, _ = scored(tmp_path, (folder / "llr_pairs.txt").read_text(), key, "--scale", "llr")
+    assert row["cavg"] == pytest.approx(0.1351, abs=5e-5)
+
+
+@pytest.mark.parametrize("total", [1, 100])
+def test_probabilities_that_do_not_sum_up_need_their_scale_given(tmp_path, total):
+    some = wide(total * softmax(WIDER, axis=1)[:, :6])
+    assert "--scale" in scored(tmp_path, some, FULL_KEY, status=2)
+    row, _ = scored(tmp_path, some, FULL_KEY, "--scale", "probability")
+    assert figures(row) == oracle(plain_llrs(SCORES))
+
+
+def test_probabilities_rounded_to_zero_give_finite_figures_and_a_note(tmp_path):
+    row, text = scored(tmp_path, wide(POSTERIORS.round(2)), FULL_KEY)
+    assert figures(row) == oracle(plain_llrs(np.log(POSTERIORS.round(2).clip(0.005))))
+    assert "0 was taken as 0.005" in text
+
+
+def test_a_negative_number_is_no_probability(tmp_path):
+    said = scored(tmp_path, wide(SCORES), FULL_KEY, "--scale", "probability", status=2)
+    assert "cannot be a probability" in said
+
+
+def test_two_columns_that_could_be_the_score_are_named(tmp_path):
+    both = long("id,language,raw,normed\n", "{id},{language},{score},{score}")
+    assert "raw, normed" in scored(tmp_path, both, FULL_KEY, status=2)
+
+
+@pytest.mark.parametrize(
+    ("key", "unit"),
+    [
+        (key_of("segmentid\tlanguage_code\n", "{id}\t{language}"), "utterances"),
+        (key_of("id\ttrue_lang\n", "{id}\t{language}"), "utterances"),
+        (key_of(",language,client_id\n", "{id},{language},{speaker}"), "speakers"),
+        (key_of("id,lang,truth,Speaker ID\n", "{id},{language},{language},{speaker}"), "speakers"),
+        (FILES["long with targets"], "utterances"),
+        (
+            re.sub("0$", "nontarget", long("", "{language} {id} {target}"), flags=re.M).replace(
+                " 1\n", " target\n"
+            ),
+            "utterances",
+        ),
+    ],
+    ids=["nist", "true_lang", "pandas", "twice", "trials", "olr"],
+)
+def test_keys_as_other_tools_write_them(tmp_path, key, unit):
+    row, text = scored(tmp_path, wide(SCORES), key)
+    assert figures(row) == oracle(plain_llrs(SCORES)) and f"bootstrap over {unit}" in text
+
+
+@pytest.mark.parametrize("name", ["truth", "true_language", "target", "gold"])
+def test_two_columns_that_could_be_the_truth_are_named(tmp_path, name):
+    key = key_of(f"id,language,{name}\n", "{id},{answer},{language}")
+    assert f"'language' and '{name}'" in scored(tmp_path, wide(SCORES), key, status=2)
+
+
+def test_repeating_a_speakers_utterances_does_not_narrow_the_interval(tmp_path):
+    def width(copies):
+        """Each of 60 speakers has one utterance, listed under several ids."""
+        rows = [(f"u{n}-{copy}", n) for n in range(60) for copy in range(copies)]
+        scores = "".join(f"{id},{margins[n]},0\n" for id, n in rows)
+        key = "".join(f"{id},{LANGUAGES[n % 2]},s{n}\n" for id, n in rows)
+        row, _ = scored(tmp_path, "id,de,en\n" + scores, "id,language,speaker\n" + key)
+        return row["eer_high"] - row["eer_low"]
+
+    margins = np.random.default_rng(1).normal(np.tile([1, -1], 30))
+    assert width(20) == pytest.approx(width(1), rel=0.2)
+
+
+@pytest.fixture
+def old_run(tmp_path):
+    """A run in format 1, with a condition of cut segments."""
+    return shutil.copytree(REPOSITORY / "tests/data/format1/run", tmp_path / "old")
+
+
+def score_json(scores, key):
+    return json.loads(cli("score", scores, "--key", key, "--json").stdout)
+
+
+def assert_same_figures(found, folder, system):
+    expected = [row for row in Finished(folder).results["results"] if row["system"] == system]
+    assert [row["condition"] for row in found] == [row["condition"] for row in expected]
+    for name in ("utterances", "eer", "eer_low", "eer_high", "cavg", "cllr", "error_rate"):
+        assert [row[name] for row in found] == pytest.approx([row[name] for row in expected])
+
+
+def test_an_old_runs_files_give_its_figures_by_condition_even_when_copied(old_run, tmp_path):
+    scores, key = old_run / "scores" / "lm.tsv", old_run / "key.tsv"
+    assert_same_figures(score_json(scores, key), old_run, "lm")
+    copies = (shutil.copy(path, tmp_path) for path in (scores, key))
+    assert_same_figures(score_json(*copies), old_run, "lm")
+
+
+def test_a_runs_files_give_its_figures_and_marks_whatever_its_languages_are_called(project):
+    rows = phone_rows(languages=("dur", "speaker", "id", "language"))
+    for row in rows:
+        row["seconds"] = len(row["phones"]) / 20
+    run = project.write(rows, conditions={"all": {}, "short": {"max_seconds": 3.3}}).run()
+    found = score_json(run.folder / "scores" / "lm.tsv", run.folder / "key.tsv")
+    assert_same_figures(found, run.folder, "lm")
+    assert found[0]["marks"] == ["NOT AUTOMATIC"]
+    dev = cli("score", run.folder / "dev/scores/lm.tsv", "--key", run.folder / "dev/key.tsv")
+    assert "(DEV ONLY, NOT AUTOMATIC)" in " ".join(dev.output.split())
+
+
+@pytest.mark.parametrize("name", ["key.tsv", "trials.tsv", "scores/lm.tsv", "phones.tsv"])
+def test_a_cut_off_run_file_is_named(old_run, tmp_path, name):
+    whole = (old_run / name).read_bytes()
+    (old_run / name).write_bytes(whole[:-3])
+    for command in (
+        ["score", old_run / "scores/lm.tsv", "--key", old_run / "key.tsv"],
+        ["report", old_run, "--out", tmp_path / "out"],
+    ):
+        assert re.search(rf"{name}:\d+: the file is cut off", cli(*command, status=2).output)

@@ -1,0 +1,112 @@
+"""The figures of one score file against a key, as `harness score` gives them."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from harness.data.errors import InputError
+from harness.files.key_files import read_key
+from harness.files.output_folder import file_name
+from harness.files.scales import Scale
+from harness.files.score_files import Scores, read_scores
+from harness.runs.evaluation import evaluate
+from harness.runs.results import ResultRow, Results, Trials
+from harness.runs.run_folder import RESULTS, read_results, read_run
+
+_NEVER_LANGUAGES = ("speaker", "seconds", "duration", "dur", "length", "fold", "label")
+
+
+@dataclass(frozen=True)
+class ScoredFile:
+    rows: list[ResultRow]
+    """One for each condition."""
+    trials: Trials
+    languages: list[str]
+    scores: Scores
+    runs: list[Results]
+    """The runs that the key and the scores belong to, whose marks the figures keep."""
+
+
+@dataclass(frozen=True)
+class _RunPart:
+    folder: Path
+    results: Results
+    """Its `scored` says which of the run's trials are meant."""
+
+
+def score_file(path: Path, key: Path, scale: Scale | None, all_columns: bool) -> ScoredFile:
+    """A run's key brings the run's conditions, and a run's scores are log-likelihoods."""
+    of_key = _run_of(key.resolve().parent) if key.name == "key.tsv" else None
+    of_scores = _run_that_wrote(path.resolve())
+    trials, known = _run_trials(of_key) if of_key else _key_trials(key)
+    scores = read_scores(path, scale or ("log-likelihood" if of_scores else None))
+
+    spoken = [known[column] for column in trials.truth]
+    spare = scores.left_out(sorted(set(spoken)))
+    kept = [n for n in spare if n in known or (all_columns and n.lower() not in _NEVER_LANGUAGES)]
+    languages = sorted({*spoken, *kept})
+    if len(languages) < 2:
+        raise InputError(
+            f"{key}: every utterance is in '{languages[0]}', so nothing is compared."
+            " With --all-columns, the score file's other columns are the other languages"
+        )
+    are_llrs = scores.has_own_llrs(languages)
+    matrix = (scores.as_written if are_llrs else scores.matrix)(trials.ids, languages)
+    trials = replace(trials, truth=np.searchsorted(languages, spoken), scores={path.stem: matrix})
+
+    runs = [run.results for run in (of_key, of_scores) if run]
+    synthetic = any(run.corpus.synthetic for run in runs) or all(
+        id.startswith("synthetic-") for id in trials.ids
+    )
+    rows, _ = evaluate(trials, languages, synthetic, are_llrs)
+    return ScoredFile(rows, trials, languages, scores, runs)
+
+
+def _run_of(folder: Path) -> _RunPart | None:
+    """The run that keeps its test or dev trials in this folder."""
+    if not (folder / "trials.tsv").is_file():
+        return None
+    if (folder / RESULTS).is_file():
+        return _RunPart(folder, read_results(folder))
+    if folder.name == "dev" and (folder.parent / RESULTS).is_file():
+        return _RunPart(folder.parent, replace(read_results(folder.parent), scored="dev"))
+    return None
+
+
+def _run_that_wrote(scores: Path) -> _RunPart | None:
+    run = _run_of(scores.parent.parent) if scores.parent.name == "scores" else None
+    systems = run.results.systems if run else []
+    return run if any(file_name(system.name) == scores.stem for system in systems) else None
+
+
+def _run_trials(part: _RunPart) -> tuple[Trials, list[str]]:
+    run = read_run(part.folder)
+    return run.dev if part.results.scored == "dev" else run.trials, run.results.corpus.languages
+
+
+def _key_trials(path: Path) -> tuple[Trials, list[str]]:
+    key = read_key(path)
+    ids, languages = sorted(key), sorted({row.language for row in key.values()})
+    trials = Trials(
+        ids=ids,
+        truth=np.searchsorted(languages, [key[id].language for id in ids]),
+        speakers=[key[id].speaker for id in ids],
+        groups=[key[id].speaker or _uncut(id)[0] for id in ids],
+        seconds=[key[id].seconds for id in ids],
+        folds=[0] * len(ids),
+        conditions={},
+        scores={},
+        phones={},
+    )
+    # A copy of a run's key lists the segments that were cut beside their whole utterances.
+    names = np.array([_uncut(id)[1] for id in ids])
+    conditions = {name: names == name for name in dict.fromkeys(names.tolist())}
+    return replace(trials, conditions=conditions), languages
+
+
+def _uncut(id: str) -> tuple[str, str]:
+    """The whole utterance's id, and the condition: `all`, or a cut segment's length."""
+    cut = re.fullmatch(r"(.*)@([\d.e+]+s)#\d+", id)
+    return (cut[1], cut[2]) if cut else (id, "all")
