@@ -71,7 +71,7 @@ class Utterance:
     """A hash of the whole sound file's samples; without sound, of the features."""
     source: str = ""
     """Shared by all the utterances that hold one piece of speech; empty if it has no copies."""
-    sketch: Sketch | None = field(default=None, repr=False)
+    sketches: tuple[Sketch, ...] = field(default=(), repr=False)
     features_fingerprint: str = ""
     silent: bool = False
     cut: Seconds | None = None

@@ -1,4 +1,4 @@
-"""A small outline of each utterance's sound, which survives codecs, padding and changes of speed."""
+"""Small outlines of an utterance's sound, which survive codecs, padding and changes of speed."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,43 +7,64 @@ import numpy as np
 
 from harness.data.corpus import Sketch, Stretch
 from harness.files.audio import Probe, probe_audio
-from harness.files.spectra import FRAME_RATE, Analyser, bands, mixed
+from harness.files.spectra import FEWEST_FRAMES, FRAME_RATE, Analyser, bands, mixed, without_clicks
 
-_BANDS = bands(3)
-_PARTS = 64
-_REACH = 2.0
-"""The parts cover this many spreads on each side of the centre."""
-_FEWEST_FRAMES = 30
+_BANDS = bands(8)
+_GATES = ((8, 0.15), (4, 0.45))
+"""For each sketch, how many low bands measure loudness, and the share of a loud frame's level
+below which a frame has no weight. The first bears filtering best, and the second bears noise."""
+_STEPS = np.linspace(-2, 2, 26)
+"""The edges of the parts, in spreads from the centre."""
+_COMMON = 0.7
+"""How much of the bands' common movement is taken out: it is alike in many utterances."""
 
 
 def probe_and_sketch(
     path: Path, stretches: Iterable[Stretch]
-) -> tuple[Probe, dict[Stretch, Sketch | None]]:
-    """The file's probe and a sketch of each stretch, from one decoding."""
+) -> tuple[Probe, dict[Stretch, tuple[Sketch, ...]]]:
+    """The file's probe and the sketches of each stretch, from one decoding."""
     blocks: list[np.ndarray] = []
     probe = probe_audio(path, Analyser(lambda powers: blocks.append(powers @ _BANDS)))
-    if not blocks:
-        return probe, dict.fromkeys(stretches)
+    if not blocks or probe.silent:
+        return probe, dict.fromkeys(stretches, ())
     powers, sketches = np.concatenate(blocks, axis=1), {}
     for start, end, channel in stretches:
         frames = slice(round(start * FRAME_RATE), None if end is None else round(end * FRAME_RATE))
-        sketches[start, end, channel] = _sketch(mixed(powers[:, frames], channel))
+        sketches[start, end, channel] = _sketches(mixed(powers[:, frames], channel))
     return probe, sketches
 
 
-def _sketch(powers: np.ndarray) -> Sketch | None:
+def _sketches(powers: np.ndarray) -> tuple[Sketch, ...]:
     """None for silence or a very short sound. `powers` is (frames, bands)."""
-    if len(powers) < _FEWEST_FRAMES or not powers.any():
+    if np.count_nonzero(powers[:, 0]) < FEWEST_FRAMES:
+        return ()
+    levels = np.sqrt(np.sqrt(powers.T, dtype=float, order="C"))
+    found = (_sketch(levels, _weights(levels[:count].sum(axis=0), gate)) for count, gate in _GATES)
+    return tuple(sketch for sketch in found if sketch)
+
+
+def _weights(loudness: np.ndarray, gate: float) -> np.ndarray:
+    """They sum to 1, and padding gets none."""
+    loudness = without_clicks(loudness)
+    weights = np.maximum(loudness - gate * np.average(loudness, weights=loudness**4), 0)
+    return weights / weights.sum()
+
+
+def _sketch(levels: np.ndarray, weights: np.ndarray) -> Sketch | None:
+    """Padding moves the centre and speed scales the spread, so neither changes the parts."""
+    times = np.arange(len(weights))
+    centre = weights @ times
+    spread = np.sqrt(weights @ (times - centre) ** 2)
+    if (_STEPS[-1] - _STEPS[0]) * spread < FEWEST_FRAMES:
         return None
-    powers = powers.astype(float)
-    weights, times = np.sqrt(powers.sum(axis=1)), np.arange(len(powers))
-    centre = np.average(times, weights=weights)
-    spread = np.sqrt(np.average((times - centre) ** 2, weights=weights))
-    median = np.searchsorted(weights.cumsum(), weights.sum() / 2)
-    edges = centre + spread * np.linspace(-_REACH, _REACH, _PARTS + 2)
-    totals = [np.interp(edges, times, band.cumsum()) for band in powers.T**0.25]
-    shape = np.diff(totals, 2).ravel()
-    if not shape.any():
+    totals = [np.interp(centre + spread * _STEPS, times, band) for band in levels.cumsum(axis=1)]
+    changes = np.diff(totals, 2)  # the first difference is each part's sum
+    if not changes.any(axis=1).all():
         return None
-    shape = np.round(shape * 127 / abs(shape).max()).astype(np.int8)
-    return Sketch(shape.tobytes(), *(float(t / FRAME_RATE) for t in (centre, spread, median)))
+    changes /= np.linalg.norm(changes, axis=1, keepdims=True)
+    shape = changes - _COMMON * changes.mean(axis=0)
+    median = np.searchsorted(weights.cumsum(), 0.5)
+    return Sketch(
+        np.round(shape * 127 / abs(shape).max()).astype(np.int8).tobytes(),
+        *(float(frames / FRAME_RATE) for frames in (centre, spread, median)),
+    )

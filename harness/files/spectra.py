@@ -9,11 +9,14 @@ from harness.files.audio import read_blocks
 
 RATE = 8000
 FRAME_RATE = 100
+FEWEST_FRAMES = 20
+"""A shorter sound has too little in it to be told from another."""
 _WINDOW = np.hanning(256).astype(np.float32)
 _HOP = RATE // FRAME_RATE
 _BINS = slice(6, 110)
 HERTZ = np.fft.rfftfreq(len(_WINDOW), 1 / RATE)[_BINS]
 """The centre of each bin."""
+_CLICK_FRAMES = 12
 _LOWEST_RATE = 4000
 _LOUDEST = 1e12
 """Far above any real sample, and low enough that a power fits in a float32."""
@@ -65,6 +68,11 @@ def read_powers(audio: Audio) -> np.ndarray:
 def mixed(powers: np.ndarray, channel: int | None) -> np.ndarray:
     """One channel of (channels, frames, bins), or the sum of all. One that is missing is silent."""
     return (powers if channel is None else powers[channel : channel + 1]).sum(axis=0)
+
+
+def without_clicks(loudness: np.ndarray) -> np.ndarray:
+    """The loudest few frames are brought down to the next, so that a click sets no scale."""
+    return np.minimum(loudness, np.partition(loudness, -_CLICK_FRAMES)[-_CLICK_FRAMES])
 
 
 def bands(count: int) -> np.ndarray:

@@ -199,7 +199,7 @@ def _probe_each(
 
 
 def _measured(
-    utterance: Utterance, probe: Probe | None, sketches: dict[Stretch, Sketch | None]
+    utterance: Utterance, probe: Probe | None, sketches: dict[Stretch, tuple[Sketch, ...]]
 ) -> Utterance:
     audio, labels = utterance.audio, utterance.labels
     if audio is None or probe is None:
@@ -237,5 +237,5 @@ def _measured(
         seconds=seconds,
         recording=probe.fingerprint,
         silent=probe.silent,
-        sketch=sketches[audio.stretch],
+        sketches=sketches[audio.stretch],
     )

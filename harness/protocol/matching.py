@@ -1,39 +1,85 @@
-"""Whether two sounds agree in their fine detail, as only copies of one recording do."""
+"""How well two sounds agree in their fine detail, as only copies of one recording do."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
-from harness.files.spectra import HERTZ, bands
+from harness.data.corpus import Audio, Seconds, Sketch
+from harness.files.spectra import FEWEST_FRAMES, HERTZ, bands, read_powers, without_clicks
 
-_BANDS = bands(4)
+EXCERPT: Seconds = 10.0
+"""The most of a long sound that is compared."""
+FASTEST = 1.4
 _SPEEDS = np.linspace(0.94, 1.06, 49)
+"""Those that are tried, as multiples of the sketches' estimate."""
+_USUAL_SPEEDS = (1, 0.9, 1.1, 1 / 0.9, 1 / 1.1)
+"""These are tried too, since a click at one end can spoil the estimate."""
+_FINE_SPEEDS = np.linspace(0.998, 1.002, 9)
+_BANDS = bands(4)
+_LOUD = 1 / 300
+"""The share of the loudest frame's power that a frame needs to be compared."""
+_WRONG_LAGS = range(6, 41)
 
 
-def agreement(first: np.ndarray, second: np.ndarray, speed: float) -> float:
-    if min(len(first), len(second)) < 30 or not (first.any() and second.any()):
+@dataclass(frozen=True)
+class Sketched:
+    audio: Audio
+    seconds: Seconds
+    sketch: Sketch
+
+    def excerpt(self, middle: Seconds, length: Seconds) -> Audio:
+        if self.seconds <= length:
+            return self.audio
+        start = self.audio.start + min(max(middle - length / 2, 0), self.seconds - length)
+        return replace(self.audio, start=start, end=start + length)
+
+
+def agreements(pairs: Sequence[tuple[Sketched, Sketched]]) -> list[float]:
+    """For each pair, near 0 for different recordings and near 1 for the same samples."""
+    read = lru_cache(32)(read_powers)
+    return [_agreement(first, second, read) for first, second in pairs]
+
+
+def _agreement(first: Sketched, second: Sketched, read: Callable[[Audio], np.ndarray]) -> float:
+    speed = first.sketch.spread / second.sketch.spread
+    if not 1 / FASTEST < speed < FASTEST:
         return 0.0
-    speed, lag = _align(first, second, speed * _SPEEDS)
-    second = _at(second, np.arange(len(first)) / speed + lag / speed)
-    second = _at(second.T, (HERTZ * speed - HERTZ[0]) / (HERTZ[1] - HERTZ[0])).T
-    kept = HERTZ * speed < HERTZ[-1]
-    a, b = _detail(first[:, kept]), _detail(second[:, kept])
-    loud = first.sum(axis=1) > first.sum(axis=1).max() / 300
-    a, b = a[loud], b[loud]
-    return float(
-        (a * b).sum(axis=1).mean() - max((a * np.roll(b, 15, axis=0)).sum(axis=1).mean(), 0)
-    )
+    middle = second.sketch.centre + (first.sketch.median - first.sketch.centre) / speed
+    ours = read(first.excerpt(first.sketch.median, EXCERPT))
+    theirs = read(second.excerpt(middle, 2 * EXCERPT + second.sketch.spread / 20))
+    if min(len(ours), len(theirs)) < FEWEST_FRAMES:
+        return 0.0
+    power = without_clicks(ours.sum(axis=1))
+    loud = np.flatnonzero(power > _LOUD * power.max())
+    if len(loud) < FEWEST_FRAMES:
+        return 0.0
+    speed, _ = _align(ours, theirs, np.append(speed * _SPEEDS, _USUAL_SPEEDS))
+    speed, lag = _align(ours, theirs, speed * _FINE_SPEEDS)
+    theirs = _at(theirs, (loud + lag) / speed)
+    # A change of speed moves every frequency by the same factor.
+    hertz = HERTZ * speed
+    inside = (HERTZ[0] <= hertz) & (hertz <= HERTZ[-1])
+    theirs = _at(theirs.T, np.interp(hertz[inside], HERTZ, np.arange(len(HERTZ)))).T
+    return _likeness(_detail(ours[loud][:, inside]), _detail(theirs))
 
 
-def _align(first: np.ndarray, second: np.ndarray, speeds: np.ndarray) -> tuple[float, int]:
+def _align(ours: np.ndarray, theirs: np.ndarray, speeds: np.ndarray) -> tuple[float, float]:
+    """The speed and the lag at which our frame t is their frame (t + lag) / speed."""
     from scipy import fft
 
-    a, b = (np.diff((powers @ _BANDS) ** 0.25, axis=0) for powers in (first, second))
+    a, b = (np.diff((powers @ _BANDS) ** 0.25, axis=0) for powers in (ours, theirs))
     length = int(len(b) * speeds.max()) + 1
     size = fft.next_fast_len(len(a) + length, real=True)
     slowed = _at(b, np.arange(length) / speeds[:, None])
     products = fft.rfft(slowed, size, axis=1) * fft.rfft(a, size, axis=0).conj()
     scores = fft.irfft(products.sum(axis=2), size) / np.sqrt(speeds[:, None])
     best, lag = divmod(int(scores.argmax()), size)
-    return speeds[best], lag if lag < length else lag - size
+    before, peak, after = scores[best].take([lag - 1, lag, lag + 1], mode="wrap")
+    # The top of a parabola through the three.
+    part = (after - before) / (2 * (2 * peak - before - after)) if peak > before else 0
+    return speeds[best], (lag if lag < length else lag - size) + part
 
 
 def _at(rows: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -45,6 +91,31 @@ def _at(rows: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 
 def _detail(powers: np.ndarray) -> np.ndarray:
+    """How the ripple from bin to bin changes from frame to frame, at unit length or less.
+
+    The ripple leaves out the words and the channel, and its change leaves out a held pitch. What
+    remains is chance, which a second reading does not repeat.
+    """
     levels = np.log(powers + powers.mean() * 1e-4 + 1e-30)
-    ripple = levels[:, 2:-2] - (levels[:, :-4] + levels[:, 4:]) / 2
-    return ripple / (np.linalg.norm(ripple, axis=1, keepdims=True) + 1e-6)
+    ripple = _unit(_curvature(levels.T).T, 1e-6)
+    return _unit(_curvature(ripple), 0.3)
+
+
+def _curvature(rows: np.ndarray) -> np.ndarray:
+    return rows[2:-2] - (rows[:-4] + rows[4:]) / 2
+
+
+def _unit(rows: np.ndarray, least: float) -> np.ndarray:
+    """Rows at unit length, except that those shorter than `least` stay short."""
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), least)
+
+
+def _likeness(ours: np.ndarray, theirs: np.ndarray) -> float:
+    """The mean cosine of the worst third, less the best that a wrong lag gives.
+
+    A shared jingle fails the first, and a hum or a ring tone, which repeats itself, the second.
+    """
+    cosines = np.einsum("ij,ij->i", ours, theirs)
+    worst = min(third.mean() for third in np.array_split(cosines, 3))
+    wrong = [np.vdot(ours[lag:], theirs[:-lag]) for lag in _WRONG_LAGS]
+    return float(worst - max(wrong) / len(ours))

@@ -11,7 +11,10 @@ KEPT = 3
 
 
 def near_pairs(vectors: np.ndarray, groups: np.ndarray, least: float) -> list[tuple[int, int]]:
-    """Pairs of rows from different groups whose cosine is at least `least`, the lower row first."""
+    """Pairs of rows from different groups whose cosine is at least `least`.
+
+    The nearest pair comes first, and each pair has its lower row first.
+    """
     found = np.empty(0, [("row", int), ("distance", np.float32), ("other", int)])
     for blocks in _blocks(vectors):
         parts = [found]
@@ -26,7 +29,8 @@ def near_pairs(vectors: np.ndarray, groups: np.ndarray, least: float) -> list[tu
                 cosines[np.arange(len(rows)), best] = -1
                 parts.append(np.rec.fromarrays([rows, -cosine[near], columns[best]], found.dtype))
         found = _nearest(np.concatenate(parts))
-    return sorted({(min(row, other), max(row, other)) for row, _, other in found.tolist()})
+    found = found[found["distance"].argsort(kind="stable")]
+    return list(dict.fromkeys((min(a, b), max(a, b)) for a, _, b in found.tolist()))
 
 
 def _blocks(vectors: np.ndarray) -> Iterator[list[tuple[np.ndarray, np.ndarray]]]:
