@@ -19,7 +19,7 @@ neural: install
 test: install
 	$(BIN)/pytest -m "not install"
 
-# Builds the package and installs it in new environments, which takes a few minutes.
+# Installs the package with the newest and with the oldest dependencies, which takes a few minutes.
 test-install: install
 	$(BIN)/pytest -m install
 
