@@ -115,5 +115,5 @@ def _plain(name: str) -> str:
     name = unicodedata.normalize("NFKC", name).casefold()
     name = re.sub(r"^(\d+)[.,]0+$", r"\1", name)
     name = "".join(sign for sign in name if unicodedata.category(sign) != "Cf")
-    name = re.sub(r"""[\s_.,;:'"-]+""", " ", name).strip()
+    name = re.sub(r"""[\x00-\x1f\s_.,;:*'"-]+""", " ", name).strip()
     return re.sub(r"(?<!\d)0+(?=\d+$)", "", name)

@@ -82,7 +82,7 @@ def test_placeholders_are_no_speaker(read):
 
 
 @pytest.mark.parametrize(
-    "names", [["S0_1", "s0_1", "s0_1."], ["007", "7", "7.0"], ["Ann Lee", "ann_lee"]]
+    "names", [["S0_1", "s0_1", "s0_1."], ["007", "7", "7.0"], ["Ann Lee", "ann_lee", "Ann Lee*"]]
 )
 def test_a_speaker_spelt_in_several_ways_is_refused(read, names):
     (problem,) = read({"speaker": [*names, "s1_11", "s11_1", "70"]}).problems
