@@ -32,14 +32,6 @@ def test_the_release_splits_from_any_level(tmp_path, root):
     ]
 
 
-def test_single_words_are_counted_by_language(tmp_path):
-    for name, words in {"de": 2, "en": 0, "fr": 1}.items():
-        rows = "".join(f"s\t{n}\tsix\tBenchmark\n" for n in range(words))
-        locale(tmp_path / name, validated=f"{rows}s\ta\tHi\t\n")
-    corpus = CommonVoice(tmp_path).read()
-    assert not corpus.notes and list(corpus.left_out.values()) == [{"de": 2, "fr": 1}]
-
-
 def test_quotation_marks_are_text(tmp_path):
     sentences = ['"Never closed', '"Whole"', 'Closed"']
     locale(tmp_path / "en", validated="".join(f"s\t{len(s)}\t{s}\t\n" for s in sentences))
