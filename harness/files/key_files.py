@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.data.errors import InputError, listing
 from harness.files.sheets import unescaped
 from harness.files.tables import Table, read_lines
-from harness.files.utterance_tables import LANGUAGE, id_column, named, utterance_table
+from harness.files.utterance_tables import LANGUAGE, TARGET, id_column, named, utterance_table
 
 _TRUTH = (
     rf"{LANGUAGE}|y_true|"
@@ -66,7 +66,7 @@ def read_key(path: Path) -> dict[str, KeyRow]:
 def _target_column(table: Table, ids: int) -> int | None:
     """In a key with a row for each trial, the column that marks the target trials."""
     if len({row[ids] for row in table.rows}) < len(table.rows):
-        for column in named(table, r"(is_?)?target(_?type)?|label|truth|key"):
+        for column in named(table, TARGET):
             if all(row[column].lower() in _IS_TARGET for row in table.rows):
                 return column
     return None

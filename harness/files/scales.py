@@ -18,11 +18,12 @@ def recognize(values: np.ndarray, wanted: Sequence[int]) -> Scale | None:
     scores = _complete(values[:, wanted])
     if not scores.size or not np.ptp(scores):
         return "log-likelihood"
-    if scores.min() >= 0:
+    # A few odd rows, such as a total or the -1 of a failure, must not change the scale.
+    if _typical(-scores.min(axis=1)) <= 0:
         if _whole_set(values, wanted, _are_probabilities):
             return "probability"
-        could_be_percentages = scores.max() > 50 and scores.sum(axis=1).max() <= 101
-        if scores.max() <= 1 or could_be_percentages:
+        best = _typical(scores.max(axis=1))
+        if 0 < best <= 1 or (best > 50 and _typical(scores.sum(axis=1)) <= 101):
             return None
     # Scores near 0 pass for LLRs whatever they are, as do two log-likelihoods with a mean of 0.
     if np.abs(scores).max() > 1 and (llr_languages(values, wanted) or 0) > 2:
@@ -54,7 +55,12 @@ def _are_probabilities(scores: np.ndarray) -> bool:
 
 def _are_llrs(scores: np.ndarray) -> bool:
     posteriors = np.exp(from_llrs(scores, scores.shape[1]))
-    return bool(np.abs(posteriors.sum(axis=1) - 1).max() < _ROUNDING)
+    return _typical(np.abs(posteriors.sum(axis=1) - 1)) < _ROUNDING
+
+
+def _typical(values: np.ndarray) -> float:
+    """A bound that nine values in ten keep to."""
+    return float(np.quantile(values, 0.9, method="higher"))
 
 
 def _whole_set(

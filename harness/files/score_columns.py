@@ -25,8 +25,8 @@ class Columns:
     """It has every row if any cell is no score, and otherwise perhaps only the first."""
     lines: Sequence[int]
     ids: list[str]
-    languages: dict[int, list[str]]
-    """By position, each column whose name says that it holds languages."""
+    languages: list[list[str]]
+    """Each column whose name says that it holds languages."""
     numbers: dict[int, np.ndarray]
     """By position, each column of numbers, with NaN for a cell that is none."""
 
@@ -76,7 +76,7 @@ def _by_cell(table: Table) -> Columns:
         table,
         [row.line for row in table.rows],
         text(id_column(table)),
-        {column: text(column) for column in named(table, LANGUAGE)},
+        [text(column) for column in named(table, LANGUAGE)],
         {n: np.array([number(row.cells[n]) for row in table.rows]) for n in _numeric(table)},
     )
 
@@ -101,7 +101,7 @@ def _in_bulk(top: Table, lines: list[str]) -> Columns:
             raise ValueError("not plain text")
         return [unescaped(cell.strip()) for cell in cells]
 
-    languages = {column: text(column) for column in named(top, LANGUAGE)}
+    languages = [text(column) for column in named(top, LANGUAGE)]
     return Columns(top, range(first, len(lines) + 1), text(id_column(top)), languages, numbers)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from harness.data.errors import InputError
 from harness.files.score_columns import Columns, read_columns, unusable
 from harness.files.sheets import unescaped
-from harness.files.utterance_tables import named
+from harness.files.utterance_tables import LANGUAGE, TARGET, named
 
 _SCORE = r"(score|llr|log_?lik(elihood)?|logit|prob(ability)?|posterior)s?"
 
@@ -33,12 +33,12 @@ def read_grid(path: Path) -> ScoreGrid:
     file = read_columns(path)
     rows, row_of = _numbered(file.ids)
     # A column of labels that is only 0 or 1 varies too, so the most varied is tried first.
-    for column, languages in sorted(file.languages.items(), key=lambda item: -len(set(item[1]))):
+    for languages in sorted(file.languages, key=lambda names: -len(set(names))):
         names, name_of = _numbered(languages)
         trials = row_of * len(names) + name_of
         if len(np.unique(trials)) > len(rows):
             _refuse_repeats(file, trials)
-            score = _score_column(file, [other for other in file.numbers if other != column])
+            score = _score_column(file)
             values = np.full((len(rows), len(names)), np.nan)
             values.flat[trials] = file.numbers[score]
             refused = {
@@ -46,6 +46,8 @@ def read_grid(path: Path) -> ScoreGrid:
                 for n in np.flatnonzero(~np.isfinite(file.numbers[score])).tolist()
             }
             return ScoreGrid(rows, list(names), values, refused)
+    if len(file.ids) >= 2 * len(rows) and named(file.table, _SCORE):
+        raise InputError(f"{path}: ids recur, but no 'language' column tells their rows apart")
     _refuse_repeats(file, row_of)
     return _by_utterance(file, rows)
 
@@ -61,8 +63,11 @@ def _by_utterance(file: Columns, rows: dict[str, int]) -> ScoreGrid:
     return ScoreGrid(rows, names, values, refused)
 
 
-def _score_column(file: Columns, numeric: list[int]) -> int:
-    columns = [column for column in named(file.table, _SCORE) if column in numeric] or numeric
+def _score_column(file: Columns) -> int:
+    numeric = file.numbers
+    truths = named(file.table, f"{TARGET}|{LANGUAGE}")
+    unknown = [column for column in numeric if column not in truths]
+    columns = [column for column in named(file.table, _SCORE) if column in numeric] or unknown
     if len(columns) != 1:
         found = ", ".join(file.table.header[column] for column in columns) or "none"
         raise InputError(

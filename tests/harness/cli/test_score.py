@@ -136,6 +136,8 @@ FILES = {
     "probability of more": wide(FRAMES, softmax(WIDER, axis=1), names=["frames", *MORE]),
     "llr": wide(plain_llrs(SCORES)),
     "llr of more": wide(plain_llrs(WIDER), FRAMES, names=[*MORE, "frames"]),
+    "llr with a total": wide(plain_llrs(SCORES)) + "Total,90,90,90,90,90,90\n",
+    "probability with a failure": wide(POSTERIORS) + "lost,-1,-1,-1,-1,-1,-1\n",
     "pandas": wide(SCORES, first=""),
     "pandas with Indonesian": wide(WIDER, names=MORE, first=""),
     "long": long("id,language,llr\n", "{id},{language},{score}"),
@@ -198,6 +200,17 @@ def test_probabilities_rounded_to_zero_give_finite_figures_and_a_note(tmp_path):
 def test_a_negative_number_is_no_probability(tmp_path):
     said = scored(tmp_path, wide(SCORES), FULL_KEY, "--scale", "probability", status=2)
     assert "cannot be a probability" in said
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "said"),
+    [
+        ("id,language,score,target", "{id},{language},,{target}", "one column must be the score"),
+        ("id,model,score", "{id},{language},{score}", "no 'language' column"),
+    ],
+)
+def test_trials_without_a_score_or_a_language_are_refused(tmp_path, header, line, said):
+    assert said in scored(tmp_path, long(f"{header}\n", line), FULL_KEY, status=2)
 
 
 def test_two_columns_that_could_be_the_score_are_named(tmp_path):

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from harness import InputError
@@ -54,3 +55,47 @@ def test_every_bad_row_of_a_key_is_named(file):
         InputError, match=r"(?s):2: no utterance lasts -1.*:3: .*second time.*:4: no id"
     ):
         read_key(file("Id,Language,Seconds\nu,en,-1\nu,de,1\nv,,1\n"))
+
+
+MANY = np.random.default_rng(0).normal(size=(400, 2))
+MANY_IDS = [f"{n:04}" for n in range(400)]
+
+
+def many_rows(late_row):
+    """A long file in which one row, far below the header, is written in its own way."""
+    rows = ["{},{},{},x"] * 350 + [late_row] + ["{},{},{},x"] * 49
+    lines = (row.format(id, *s) for row, id, s in zip(rows, MANY_IDS, MANY, strict=True))
+    return "\n".join(["id,en,de,remarks", *lines])
+
+
+@pytest.mark.parametrize(
+    "late_row",
+    [
+        "{},{},{},x",
+        '"{}","{}",{},"a, b"',
+        ' "{}", {} , {} , x',
+        "{},{},{}",
+        "{},{},{},x,,",
+        '{},{},{},"two\nlines"',
+        "\n# a remark\nid,en,de,remarks\n{},{},{},x",
+    ],
+)
+def test_a_long_file_reads_the_same_whatever_a_late_row_is_like(file, late_row):
+    scores = read_scores(file(many_rows(late_row)))
+    assert list(scores.by_id) == MANY_IDS
+    assert scores.matrix(MANY_IDS, ["en", "de"]).tolist() == MANY.tolist()
+
+
+@pytest.mark.parametrize(
+    ("late_row", "said"),
+    [
+        ("{},nan,1,x", ":352: '0350', en: 'nan'"),
+        ("{},1_0,1,x", ":352: '0350', en: '1_0'"),
+        ("{},1,2,3,x", ":352: 5 cells"),
+        ("0007,1,2,x", ":352: '0007' is scored a second time"),
+        ('{},1,2,"x\nlost,1,2,y"', ":352: a quotation mark"),
+    ],
+)
+def test_a_fault_far_down_a_long_file_is_named_with_its_line(file, late_row, said):
+    with pytest.raises(InputError, match=said):
+        read_scores(file(many_rows(late_row))).matrix(MANY_IDS, ["en", "de"])
