@@ -30,6 +30,7 @@ def score(scores: Path, key: Path, scale: Scale | None, all_columns: bool, as_js
     from rich.console import Console
 
     from harness.cli.console import complain, print_json
+    from harness.data.words import counted
     from harness.report import tables, text, wording
     from harness.runs.evaluation import resampled
     from harness.runs.scored_file import score_file
@@ -41,9 +42,7 @@ def score(scores: Path, key: Path, scale: Scale | None, all_columns: bool, as_js
         marks |= wording.marks(run)
     notes = [f"{mark}: {sentence}" for mark, sentence in marks.items()] + file.notes(languages)
     if unlisted := len(file.by_id.keys() - trials.ids):
-        notes.append(
-            f"Left out, as the key lacks them: {wording.counted(unlisted, 'scored utterance')}."
-        )
+        notes.append(f"Left out, as the key lacks them: {counted(unlisted, 'scored utterance')}.")
     notes.append(f"The 95% interval is by bootstrap over {resampled(trials)}.")
     notes += wording.row_cautions(rows)
     if as_json:

@@ -17,7 +17,7 @@ _BARE = {
     rf"[^\s,;]+ (?!({_TRUTH})$)[^\s,;]+": ("id", "language"),
     r"\S+ \S+ (non)?target": ("language", "id", "target"),
 }
-_SPEAKER = r"(speaker|spk|spkr|talker|subject|client)_?(id)?"
+_SPEAKER = r"(speaker|spkr?|talker|client|subject|participant|caller)_?(id|name|code)?"
 _IS_TARGET = dict.fromkeys(("target", "tgt", "true", "1"), True) | dict.fromkeys(
     ("nontarget", "non-target", "imp", "false", "0"), False
 )

@@ -1,12 +1,13 @@
 """Score files, from this tool or from any other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from harness.data.errors import MOST_LISTED, InputError, listing
+from harness.data.words import some
 from harness.files import scales
 from harness.files.scales import Scale
 from harness.files.score_layouts import ScoreGrid, read_grid
@@ -25,6 +26,7 @@ class Scores:
     path: Path
     grid: ScoreGrid
     given_scale: Scale | None
+    _recognized: dict[tuple[int, ...], Scale | None] = field(default_factory=dict)
 
     @property
     def by_id(self) -> dict[str, int]:
@@ -66,8 +68,12 @@ class Scores:
         return count in (None, len(languages))
 
     def scale(self, languages: Sequence[str]) -> Scale:
-        scale = self.given_scale or scales.recognize(self.grid.values, self._columns(languages))
-        if scale is None:
+        if self.given_scale:
+            return self.given_scale
+        columns = tuple(self._columns(languages))
+        if columns not in self._recognized:
+            self._recognized[columns] = scales.recognize(self.grid.values, columns)
+        if (scale := self._recognized[columns]) is None:
             raise InputError(
                 f"{self.path}: the scores lie in the range of probabilities, but the rows do not"
                 " sum to 1 or 100. Give the scale, with --scale or a suite's `scale`:"
@@ -88,7 +94,9 @@ class Scores:
             zero = scales.zero_probability(scores)
             notes.append(f"A probability of 0 was taken as {zero:.2g}, on which Cllr depends.")
         if left_out := self.left_out(languages):
-            notes.append(f"Left out, as no utterance is in that language: {_some(left_out)}.")
+            notes.append(
+                f"Left out, as no utterance is in that language: {some(left_out, MOST_LISTED)}."
+            )
         return notes
 
     def _columns(self, languages: Sequence[str]) -> list[int]:
@@ -97,7 +105,7 @@ class Scores:
         if absent := [language for language in spelt if language not in names]:
             raise InputError(
                 f"{self.path}: no scores for the language {', '.join(map(repr, absent))};"
-                f" it has: {_some(names)}"
+                f" it has: {some(names, MOST_LISTED)}"
             )
         return [names.index(language) for language in spelt]
 
@@ -114,8 +122,3 @@ def _spelling(language: str, written: Sequence[str], wanted: Sequence[str]) -> s
         for names in (written, wanted)
     )
     return here[0] if len(here) == len(there) == 1 else language
-
-
-def _some(names: Sequence[str]) -> str:
-    shown, more = ", ".join(names[:MOST_LISTED]), len(names) - MOST_LISTED
-    return f"{shown} and {more:,} more" if more > 0 else shown

@@ -1,6 +1,5 @@
 """The figures of one score file against a key, as `harness score` gives them."""
 
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -93,20 +92,21 @@ def _key_trials(path: Path) -> tuple[Trials, list[str]]:
         ids=ids,
         truth=np.searchsorted(languages, [key[id].language for id in ids]),
         speakers=[key[id].speaker for id in ids],
-        groups=[key[id].speaker or _uncut(id)[0] for id in ids],
+        groups=[key[id].speaker or id for id in ids],
         seconds=[key[id].seconds for id in ids],
         folds=[0] * len(ids),
         conditions={},
         scores={},
         phones={},
     )
-    # A copy of a run's key lists the segments that were cut beside their whole utterances.
-    names = np.array([_uncut(id)[1] for id in ids])
-    conditions = {name: names == name for name in dict.fromkeys(names.tolist())}
-    return replace(trials, conditions=conditions), languages
+    return _with_segments_apart(trials), languages
 
 
-def _uncut(id: str) -> tuple[str, str]:
-    """The whole utterance's id, and the condition: `all`, or a cut segment's length."""
-    cut = re.fullmatch(r"(.*)@([\d.e+]+s)#\d+", id)
-    return (cut[1], cut[2]) if cut else (id, "all")
+def _with_segments_apart(trials: Trials) -> Trials:
+    """A copy of a run's key has segments such as `u@3s#1`. Each length is a condition of its own."""
+    names, groups = ["all"] * len(trials.ids), list(trials.groups)
+    for row in np.flatnonzero(~trials.whole):
+        whole, _, segment = trials.ids[row].rpartition("@")
+        names[row], groups[row] = segment.partition("#")[0], trials.speakers[row] or whole
+    conditions = {name: np.array(names) == name for name in dict.fromkeys(names)}
+    return replace(trials, conditions=conditions, groups=groups)
