@@ -113,3 +113,25 @@ def test_a_det_plot_goes_on_the_given_axes(tmp_path):
     assert fair == pytest.approx(norm.ppf([eer, eer])) and min(perfect) > axes.get_xlim()[0]
     with pytest.raises(harness.InputError, match="Did you mean 'all'"):
         harness.plot_det(axes, run, "al")
+
+
+def test_other_test_signals_are_not_called_other_splits(project):
+    other = [
+        new if new["split"] == "test" else old
+        for old, new in zip(phone_rows(), phone_rows(seed=1), strict=True)
+    ]
+    said = " ".join(compared(project.write().run(), project.write(other).run()).comparison)
+    assert "The corpora differ" in said and "The splits differ" not in said
+
+
+def test_stored_ids_that_are_row_numbers_meet_only_where_the_phones_agree(project):
+    def numbered(rows):
+        return [row | {"id": f"row-{n}"} for n, row in enumerate(rows, start=1)]
+
+    first, again = (project.write(numbered(phone_rows())).run() for _ in range(2))
+    moved = project.write(numbered(phone_rows()[1:])).run()
+    assert len(compared(first, again).differences) == 1
+    message = cli(
+        "report", first.folder, moved.folder, "--out", project.folder / "o", status=2
+    ).output
+    assert "no trials in common" in message
