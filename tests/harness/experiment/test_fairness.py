@@ -77,7 +77,7 @@ def given_scores(project, points, dev=(40, 40, 40), **suite):
                 {
                     "id": id,
                     "language": language,
-                    "speaker": id,
+                    "speaker": f"{language}-person-{n}",
                     "split": split,
                     "features": f"{id}.npy",
                 }
