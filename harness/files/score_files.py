@@ -95,7 +95,7 @@ class Scores:
             notes.append(f"A probability of 0 was taken as {zero:.2g}, on which Cllr depends.")
         if left_out := self.left_out(languages):
             notes.append(
-                f"Left out, as no utterance is in that language: {some(left_out, MOST_LISTED)}."
+                f"Columns left out, as they are none of the languages: {some(left_out, MOST_LISTED)}."
             )
         return notes
 

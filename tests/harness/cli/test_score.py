@@ -9,7 +9,7 @@ import pytest
 from llreval.quick_eval import tarnon_2_eer_cllr_mincllr
 from scipy.special import logsumexp, softmax
 
-from builders import REPOSITORY, Finished, cli, phone_rows
+from builders import REPOSITORY, Finished, audio_rows, cli
 
 
 def scored(tmp_path, scores, key, *options, status=0):
@@ -284,10 +284,9 @@ def test_an_old_runs_files_give_its_figures_by_condition_even_when_copied(old_ru
 
 
 def test_a_runs_files_give_its_figures_and_marks_whatever_its_languages_are_called(project):
-    rows = phone_rows(languages=("dur", "speaker", "id", "language"))
-    for row in rows:
-        row["seconds"] = len(row["phones"]) / 20
-    run = project.write(rows, conditions={"all": {}, "short": {"max_seconds": 3.3}}).run()
+    rows = audio_rows(project.folder, languages=("dur", "speaker", "id", "language"))
+    conditions = {"all": {}, "short": {"max_seconds": 2.7}, "cut": {"cut_seconds": 1}}
+    run = project.write(rows, conditions=conditions).run()
     found = score_json(run.folder / "scores" / "lm.tsv", run.folder / "key.tsv")
     assert_same_figures(found, run.folder, "lm")
     assert found[0]["marks"] == ["NOT AUTOMATIC"]
