@@ -124,10 +124,14 @@ def read_run(folder: Path) -> Run:
 
 def _read_trials(results: Results, folder: Path) -> Trials:
     languages, systems = results.corpus.languages, [system.name for system in results.systems]
-    ids, truth, speakers, seconds = zip(*read_rows(folder / "key.tsv"), strict=True)
+    key, listed = read_rows(folder / "key.tsv"), read_rows(folder / "trials.tsv")
+    _check_length(folder / "key.tsv", len(key), max(len(listed), 1))
+    ids, truth, speakers, seconds = zip(*key, strict=True)
 
     def columns(path: Path) -> list[tuple[str, ...]]:
-        first, *rest = zip(*read_rows(path), strict=True)
+        rows = read_rows(path)
+        _check_length(path, len(rows), len(ids))
+        first, *rest = zip(*rows, strict=True)
         if first != ids:
             raise InputError(f"{path}: its ids are not those of key.tsv")
         return rest
@@ -142,6 +146,8 @@ def _read_trials(results: Results, folder: Path) -> Trials:
         )
         for name in names.split("|"):
             phones[by_file_name[name]].append(heard)
+    for some in phones.values():
+        _check_length(folder / "phones.tsv", len(some), len(ids))
     column = {language: index for index, language in enumerate(languages)}
     return Trials(
         ids=list(ids),
@@ -158,3 +164,8 @@ def _read_trials(results: Results, folder: Path) -> Trials:
         },
         phones=dict(phones),
     )
+
+
+def _check_length(path: Path, found: int, expected: int) -> None:
+    if found < expected:
+        raise InputError(f"{path}: the file is cut off: it has {found} of {expected} utterances")

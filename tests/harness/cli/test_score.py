@@ -295,11 +295,14 @@ def test_a_runs_files_give_its_figures_and_marks_whatever_its_languages_are_call
 
 
 @pytest.mark.parametrize("name", ["key.tsv", "trials.tsv", "scores/lm.tsv", "phones.tsv"])
-def test_a_cut_off_run_file_is_named(old_run, tmp_path, name):
+@pytest.mark.parametrize("at_line_end", [False, True])
+def test_a_cut_off_run_file_is_named(old_run, tmp_path, name, at_line_end):
     whole = (old_run / name).read_bytes()
-    (old_run / name).write_bytes(whole[:-3])
+    (old_run / name).write_bytes(
+        b"".join(whole.splitlines(True)[:5]) if at_line_end else whole[:-3]
+    )
     for command in (
         ["score", old_run / "scores/lm.tsv", "--key", old_run / "key.tsv"],
         ["report", old_run, "--out", tmp_path / "out"],
     ):
-        assert re.search(rf"{name}:\d+: the file is cut off", cli(*command, status=2).output)
+        assert re.search(rf"{name}(:\d+)?: the file is cut off", cli(*command, status=2).output)
