@@ -12,6 +12,7 @@ from harness.data.saving import Saveable
 from harness.engine.parallel import Workers, batches, parallel_map, scratch_folder
 from harness.files.audio import read_audio
 from harness.files.tables import Row, Table, read_table, read_text
+from harness.stages.estimator import Estimator
 from harness.stages.hookspecs import hookimpl
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ __all__ = [
     "Alphabet",
     "Audio",
     "Corpus",
+    "Estimator",
     "InputError",
     "Inventory",
     "Labels",

@@ -14,7 +14,7 @@ PLOTTED_TRIGRAMS = 500
 
 
 @dataclass
-class TrigramSvms(harness.Saveable):
+class TrigramSvms(harness.Estimator):
     """An utterance scores the mean of the SVM's output over its trigrams; with none, a tie."""
 
     takes: ClassVar[str] = "trigrams"
@@ -35,10 +35,10 @@ class TrigramSvms(harness.Saveable):
                 f"the phones make {size} articulatory vectors, and the limit is {MOST_VECTORS};"
                 " set the front-end's option `phones` to merge the rarest"
             )
-        self.classes_ = np.unique(languages)
+        self.classes_, truth = np.unique(languages, return_inverse=True)
         every = [
-            np.concatenate([trigrams.cells[row] for row in np.flatnonzero(languages == name)])
-            for name in self.classes_
+            np.concatenate([trigrams.cells[row] for row in np.flatnonzero(truth == k)])
+            for k in range(len(self.classes_))
         ]
         distinct = [np.unique(cells) for cells in every]
         if lacking := [name for name, c in zip(self.classes_, distinct, strict=True) if not len(c)]:

@@ -31,7 +31,7 @@ class Trigrams:
 
 
 @dataclass
-class ArticulatoryTrigrams(harness.Saveable):
+class ArticulatoryTrigrams(harness.Estimator):
     """Phones with the same six codes are one vector."""
 
     takes: ClassVar[str] = "phones"

@@ -10,7 +10,7 @@ import harness
 
 
 @dataclass
-class RidgeClassifier(harness.Saveable):
+class RidgeClassifier(harness.Estimator):
     """Vectors are standardised, then brought to unit length. Every language weighs the same."""
 
     takes: ClassVar[str] = "vectors"

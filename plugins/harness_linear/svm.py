@@ -16,7 +16,7 @@ MOST_STEPS = 1000
 
 
 @dataclass
-class LinearSvms(harness.Saveable):
+class LinearSvms(harness.Estimator):
     """liblinear's squared hinge loss, with each language weighted by the inverse of its count."""
 
     takes: ClassVar[str] = "sparse vectors"

@@ -17,7 +17,7 @@ MOST_PATHS = 1_000
 
 
 @dataclass
-class Tfllr(harness.Saveable):
+class Tfllr(harness.Estimator):
     """TF-LLR: p(n-gram | utterance) / √p(n-gram | all training), at unit length for each order."""
 
     takes: ClassVar[str] = "phones"

@@ -25,11 +25,12 @@ class NgramCounts:
 
 
 @dataclass
-class NgramCounter(harness.Saveable):
+class NgramCounter(harness.Estimator):
     """Counts of one order. Padding at the start gives every phone a full history."""
 
     takes: ClassVar[str] = "phones"
     gives: ClassVar[str] = "n-gram counts"
+    requires_fit: ClassVar[bool] = False
 
     order: Annotated[int, Interval(ge=1, le=8)] = 2
     pauses: bool = True

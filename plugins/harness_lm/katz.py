@@ -11,7 +11,7 @@ from harness_lm.counts import NgramCounts
 
 
 @dataclass
-class BackoffLanguageModels(harness.Saveable):
+class BackoffLanguageModels(harness.Estimator):
     """An utterance scores its log-probability under each language's model."""
 
     takes: ClassVar[str] = "n-gram counts"
@@ -20,10 +20,10 @@ class BackoffLanguageModels(harness.Saveable):
     """Katz's k: larger counts are trusted as they are. At 1 no discount is Good-Turing's."""
 
     def fit(self, ngrams: NgramCounts, languages: np.ndarray) -> Self:
-        self.classes_ = np.unique(languages)
+        self.classes_, truth = np.unique(languages, return_inverse=True)
         self.codes_ = ngrams.codes
         self.counts_ = np.array(
-            [ngrams.counts[languages == name].sum(axis=0) for name in self.classes_]
+            [ngrams.counts[truth == k].sum(axis=0) for k in range(len(self.classes_))]
         )
         self.notes_ = _fallback_notes(self._models(ngrams), self.discount_up_to)
         return self

@@ -16,11 +16,12 @@ NEGLIGIBLE = 1e-3
 
 
 @dataclass
-class Eigenframes(harness.Saveable):
+class Eigenframes(harness.Estimator):
     """The top left singular vectors of an utterance's spliced phone frames."""
 
     takes: ClassVar[str] = "phones"
     gives: ClassVar[str] = "subspaces"
+    requires_fit: ClassVar[bool] = False
     citation: ClassVar[str] = (
         "Y.-C. Shih, H.-S. Lee, H.-M. Wang and S.-K. Jeng (2012). Subspace-based feature"
         " representation and learning for language recognition."

@@ -14,7 +14,7 @@ ROWS_A_BLOCK = 64
 
 
 @dataclass
-class KernelLda(harness.Saveable):
+class KernelLda(harness.Estimator):
     """The score for language k is log p(x | Cₖ) = logsumexp(-‖x - xₙ‖ / 2σ) - log Nₖ."""
 
     takes: ClassVar[str] = "subspaces"

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class TfidfLsi(harness.Saveable):
+class TfidfLsi(harness.Estimator):
     """Vectors have unit length before LSI and after it."""
 
     takes: ClassVar[str] = "phones"

@@ -19,7 +19,7 @@ VALUES_A_BLOCK = 20_000_000
 
 
 @dataclass
-class SigmoidSvms(harness.Saveable):
+class SigmoidSvms(harness.Estimator):
     """The score is the log of the sigmoid's posterior. Each side of an SVM weighs the same."""
 
     takes: ClassVar[str] = "vectors"

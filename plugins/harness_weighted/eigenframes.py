@@ -20,7 +20,7 @@ LEAST_VARIANCE = 0.01
 
 
 @dataclass
-class WeightedFrameSubspace(harness.Saveable):
+class WeightedFrameSubspace(harness.Estimator):
     """The weighted subspace of an utterance's frames, of unit Frobenius norm."""
 
     takes: ClassVar[str] = "frames"

@@ -12,7 +12,7 @@ from harness_vsm.one_against_rest import parts, solve
 
 
 @dataclass
-class SubspaceSvms(harness.Saveable):
+class SubspaceSvms(harness.Estimator):
     """An SVM for each language against the rest. Each side weighs the same."""
 
     takes: ClassVar[str] = "subspaces"
