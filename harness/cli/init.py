@@ -41,7 +41,7 @@ def init(
     from harness.config.suite import load_suite
     from harness.engine.cache import open_cache
     from harness.engine.parallel import Workers
-    from harness.protocol.first_suite import draft, find_reader, survey
+    from harness.protocol.first_suite import corpus_facts, draft, find_reader
     from harness.protocol.loading import load_corpus
     from harness.protocol.plan import plan
     from harness.report.terminal import print_corpus
@@ -51,7 +51,7 @@ def init(
     stage, store = find_reader(path, reader, settings), open_cache(cache)
     say(f"Reading {path} with the reader '{stage.name}'.")
     with progress() as bars, Workers(jobs, (), store.scratch, bars).active():
-        facts = survey(load_corpus(stage, store), path)
+        facts = corpus_facts(load_corpus(stage, store), path)
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(draft(stage, facts | {"overlaps": 0}, out.parent), "utf-8")
         try:

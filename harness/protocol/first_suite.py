@@ -50,7 +50,7 @@ def find_reader(path: Path, name: str | None, settings: Sequence[str]) -> Stage:
     return read_stage("corpus", document.data, (), document, registry)
 
 
-def survey(corpus: Corpus, root: Path) -> dict[str, Any]:
+def corpus_facts(corpus: Corpus, root: Path) -> dict[str, Any]:
     """The facts that the template chooses by."""
     utterances = [u for u in corpus.utterances if u.split != "recognizer"]
     sizes = Counter(u.language for u in utterances)

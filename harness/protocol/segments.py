@@ -7,8 +7,8 @@ import numpy as np
 from harness.data.corpus import Seconds, Utterance
 from harness.data.errors import InputError
 
-SHORTEST_PIECE: Seconds = 0.5
-"""Anything shorter runs on past its pause, into the next piece."""
+SHORTEST_SEGMENT: Seconds = 0.5
+"""Anything shorter runs on past its pause, into the next segment."""
 
 
 def cut_at_pauses(utterance: Utterance, longest: Seconds) -> list[Utterance]:
@@ -29,25 +29,26 @@ def cut_at_pauses(utterance: Utterance, longest: Seconds) -> list[Utterance]:
 
     runs: list[np.ndarray] = []
     for run in np.split(speech, np.flatnonzero(np.diff(speech) > 1) + 1):
-        if runs and times[runs[-1][-1], 1] - times[runs[-1][0], 0] < SHORTEST_PIECE:
+        if runs and times[runs[-1][-1], 1] - times[runs[-1][0], 0] < SHORTEST_SEGMENT:
             run = np.concatenate([runs.pop(), run])
         runs.append(run)
     spans = [span for run in runs for span in halved(run)]
-    return [piece(utterance, f"#{n}", *span) for n, span in enumerate(spans, start=1)]
+    return [_segment(utterance, f"#{n}", *span) for n, span in enumerate(spans, start=1)]
 
 
 def cut_into_segments(utterance: Utterance, seconds: Seconds) -> list[Utterance]:
     """As many segments of exactly this length as fit, one after another, as in NIST's evaluations."""
     return [
         replace(
-            piece(utterance, f"@{seconds:g}s#{n + 1}", n * seconds, (n + 1) * seconds), cut=seconds
+            _segment(utterance, f"@{seconds:g}s#{n + 1}", n * seconds, (n + 1) * seconds),
+            cut=seconds,
         )
         for n in range(int((utterance.seconds or 0) / seconds + 1e-9))
     ]
 
 
-def piece(whole: Utterance, suffix: str, start: Seconds, end: Seconds) -> Utterance:
-    """A stretch, timed from the start of `whole`, with the labels whose middles lie in it."""
+def _segment(whole: Utterance, suffix: str, start: Seconds, end: Seconds) -> Utterance:
+    """Timed from the start of `whole`, with the labels whose middles lie in it."""
     audio, labels = whole.audio, whole.labels
     if audio:
         audio = replace(audio, start=audio.start + start, end=audio.start + end)

@@ -13,6 +13,7 @@ from harness.config.schema import Published
 from harness.data.exhibits import Exhibit
 from harness.scoring.calibration import Calibration
 from harness.scoring.metrics import LanguageMetrics
+from harness.scoring.pairs import Pair
 
 FORMAT = 1
 _SEGMENT_ID = re.compile(r"@[\d.e+]+s#\d+$")
@@ -137,23 +138,6 @@ class ResultRow:
     confusion: list[list[float]] = field(default_factory=list)
     languages: dict[str, LanguageMetrics | None] = field(default_factory=dict)
     synthetic: bool = False
-
-
-@dataclass(frozen=True)
-class Pair:
-    better: str
-    worse: str
-    difference: float
-    """The worse EER minus the better."""
-    difference_low: float
-    difference_high: float
-    reduction: float | None
-    """`difference` over the worse EER; None where that is 0."""
-    reduction_low: float | None
-    """Both limits are also None where the data are too few to bound the ratio."""
-    reduction_high: float | None
-    p_value: float
-    p_holm: float
 
 
 @dataclass(frozen=True)

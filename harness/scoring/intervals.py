@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtr, stdtrit
 
-from harness.runs.results import Pair
 from harness.scoring.bootstrap import Resampling, resample, resampled_eers
 from harness.scoring.metrics import eer, llrs, trials
+from harness.scoring.pairs import Pair
 
 ALPHA = 0.05
 CHANCE = 0.5

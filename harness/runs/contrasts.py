@@ -1,0 +1,38 @@
+"""Sentences on where several runs differ in their corpora, splits and languages."""
+
+from itertools import compress
+
+from harness.data.words import counted, some
+from harness.runs.results import Run, Trials
+
+
+def contrasts(runs: dict[str, Run], trials: dict[str, Trials], languages: list[str]) -> list[str]:
+    corpora = {label: run.results.corpus for label, run in runs.items()}
+    notes = []
+    if len({corpus.fingerprint for corpus in corpora.values()}) > 1:
+        sizes = "; ".join(
+            f"{label} read {counted(sum(corpus.utterances.values()), 'utterance')} of {corpus.name}"
+            for label, corpus in corpora.items()
+        )
+        notes.append(f"The corpora differ in content: {sizes}.")
+    if len({_learnt_from(run) for run in runs.values()}) > 1:
+        notes.append("The splits differ, so the systems may not have learnt from the same data.")
+    elif len({_whole_ids(own) for own in trials.values()}) > 1:
+        notes.append("The runs were not tested on all the same utterances.")
+    if not notes:
+        notes.append("The runs have the same corpus and the same splits.")
+    for label, corpus in corpora.items():
+        if extra := [name for name in corpus.languages if name not in languages]:
+            notes.append(f"The languages differ: {label} also has {some(extra)}, left out here.")
+    return notes
+
+
+def _learnt_from(run: Run) -> object:
+    """What a run's folder shows of train and dev, whatever their sound."""
+    corpus = run.results.corpus
+    return tuple((name, n["train"]) for name, n in corpus.by_language.items()), _whole_ids(run.dev)
+
+
+def _whole_ids(trials: Trials) -> frozenset[tuple[str, int]]:
+    """Each with its fold."""
+    return frozenset(compress(zip(trials.ids, trials.folds, strict=True), trials.whole))

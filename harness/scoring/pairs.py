@@ -1,0 +1,20 @@
+"""How two systems compare. It is apart from `intervals`, which loads numba."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Pair:
+    better: str
+    worse: str
+    difference: float
+    """The worse EER minus the better."""
+    difference_low: float
+    difference_high: float
+    reduction: float | None
+    """`difference` over the worse EER; None where that is 0."""
+    reduction_low: float | None
+    """Both limits are also None where the data are too few to bound the ratio."""
+    reduction_high: float | None
+    p_value: float
+    p_holm: float
