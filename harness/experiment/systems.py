@@ -15,7 +15,7 @@ from harness.engine.cache import Cache
 from harness.experiment.calibrating import Scores
 from harness.experiment.decoding import Decoded, Decoder
 from harness.experiment.fitting import Job, JobResult, run_jobs
-from harness.experiment.tuning import choose
+from harness.experiment.tuning import Grid, choose, tuned_options
 from harness.protocol.folds import Fold, TrialSet
 from harness.protocol.plan import Protocol
 from harness.runs.results import Tuning
@@ -59,6 +59,15 @@ class _Attempt:
     """
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def points(self) -> list[Pipeline]:
+        """All that the candidates try, in the order of their outcomes."""
+        return [
+            replace(candidate, back_end=back_end)
+            for candidate, _ in self.candidates
+            for back_end in candidate.back_end.points()
+        ]
+
 
 class Scorer:
     """Runs each step for all systems and folds together, which keeps every worker busy."""
@@ -83,7 +92,9 @@ class Scorer:
             for a in self._alive(attempts)
         }
         done = self._run(jobs, "tune", "Tuning")
-        self._each(attempts, partial(self._choose, done))
+        grids = self._each([a for a in attempts if a.candidates], partial(self._grid, done))
+        for attempt, tuning in zip(grids, choose(list(grids.values()), self._cache), strict=True):
+            attempt.point, attempt.tuning = attempt.points[tuning.chosen], tuning
 
         finals = self._each(attempts, partial(self._plan_final, splits))
         done = self._run(
@@ -139,27 +150,31 @@ class Scorer:
                 tasks.append(_Task(decoded, self._job(point, decoded, fold.train, [fold.dev])))
             attempt.candidates.append((point, tasks))
 
-    def _choose(self, done: dict[Job, JobResult], attempt: _Attempt) -> None:
-        if not attempt.candidates:
-            return
+    def _grid(self, done: dict[Job, JobResult], attempt: _Attempt) -> Grid:
+        """The scores of each point that was tried, pooled over the folds on which it is judged."""
         folds, tried, unconverged = attempt.fold.tuning, [], 0
         for candidate, tasks in attempt.candidates:
-            for index, back_end in enumerate(candidate.back_end.points()):
+            for index in range(candidate.back_end.size):
                 outcomes = [done[task.job].outcomes[index] for task in tasks]
                 scores = [
                     self._with_ties(outcome.scores[0], task.decoded, fold.dev)
                     for outcome, task, fold in zip(outcomes, tasks, folds, strict=True)
                 ]
-                tried.append((replace(candidate, back_end=back_end), np.concatenate(scores)))
+                tried.append(np.concatenate(scores))
                 unconverged += any(NOT_CONVERGED in note for o in outcomes for note in o.notes)
-        scored = [utterance for fold in folds for utterance in fold.dev]
-        attempt.tuning = choose(attempt.pipeline, tried, scored, self._protocol, self._cache)
-        attempt.point, _ = tried[attempt.tuning.chosen]
         if unconverged:
             attempt.notes.append(
                 f"In tuning {attempt.name}, a solver {NOT_CONVERGED} at {unconverged} of"
                 f" {len(tried)} points, so the choice may not be the best."
             )
+        scored = [utterance for fold in folds for utterance in fold.dev]
+        return Grid(
+            options=[tuned_options(attempt.pipeline, point) for point in attempt.points],
+            scores=tried,
+            lengths=self._protocol.lengths(scored),
+            truth=self._protocol.truth(scored),
+            speakers=[utterance.group for utterance in scored],
+        )
 
     def _plan_final(self, splits: Sequence[str], attempt: _Attempt) -> _Task:
         """Each set is decoded by itself, so that no condition changes the batches of another."""
