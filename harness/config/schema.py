@@ -1,5 +1,6 @@
 """The keys of a suite. docs/suites.md explains each."""
 
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
@@ -26,6 +27,8 @@ class Condition(_Section):
     max_seconds: Seconds | None = Field(default=None, gt=0)
     cut_seconds: Seconds | None = Field(default=None, ge=0.5)
     """In place of whole utterances, segments of this length cut from them."""
+    where: dict[str, str | list[str]] | None = None
+    """The value, or the values, that each of these attributes must have."""
 
     @pydantic.model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -35,7 +38,20 @@ class Condition(_Section):
             raise ValueError("give either cut_seconds, or min_seconds and max_seconds")
         return self
 
+    @cached_property
+    def wanted(self) -> dict[str, set[str]]:
+        """`where`, in lower case, which is how it is compared."""
+        return {
+            name.lower(): {
+                value.lower() for value in ([given] if isinstance(given, str) else given)
+            }
+            for name, given in (self.where or {}).items()
+        }
+
     def holds(self, utterance: Utterance) -> bool:
+        has = utterance.attributes
+        if any(has.get(name, "").lower() not in values for name, values in self.wanted.items()):
+            return False
         if utterance.cut != self.cut_seconds:
             return False
         if (seconds := utterance.seconds) is None:

@@ -1,7 +1,8 @@
 """What a corpus reader returns."""
 
 import hashlib
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -66,6 +67,11 @@ class Utterance:
 
     A copy goes wherever its original does, and is only ever trained on.
     """
+    attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Facts by which conditions choose trials, such as gender or accent. No stage sees them.
+
+    Their names are in lower case.
+    """
     # The core sets the rest.
     recording: str = ""
     """A hash of the whole sound file's samples; without sound, of the features."""
@@ -129,6 +135,10 @@ class Corpus:
     @cached_property
     def fingerprint(self) -> str:
         return fingerprint(self.utterances)
+
+
+def without_attributes(utterances: Iterable[Utterance]) -> list[Utterance]:
+    return [replace(u, attributes={}) if u.attributes else u for u in utterances]
 
 
 def speaker_hash(speaker: str) -> str:

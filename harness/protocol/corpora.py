@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from harness.config.suite import Suite
-from harness.data.corpus import Corpus, Utterance
+from harness.data.corpus import Corpus, Utterance, without_attributes
 from harness.data.fingerprint import fingerprint
 from harness.engine.cache import Cache
 from harness.protocol.copies import link_copies
@@ -24,7 +24,8 @@ def load_corpora(suite: Suite, cache: Cache, limit: int | None) -> tuple[Corpus,
     corpus = _with_left_out_noted(corpus, languages)
     if suite.test_corpus:
         corpus = _with_test_set(corpus, _with_left_out_noted(rest.pop(0), languages))
-    return corpus, dict(zip(readers, rest, strict=True))
+    plain = [replace(other, utterances=without_attributes(other.utterances)) for other in rest]
+    return corpus, dict(zip(readers, plain, strict=True))
 
 
 def with_corpora(stage: Stage, corpora: dict[str, Corpus]) -> Stage:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from harness.config.schema import Settings
-from harness.data.corpus import Corpus, Seconds, Utterance
+from harness.data.corpus import Corpus, Seconds, Utterance, without_attributes
 from harness.protocol.audit import HeldOut
 from harness.protocol.segments import cut_at_pauses, cut_into_segments
 from harness.protocol.splits import deal
@@ -87,8 +87,8 @@ def _whole_fold(
 
     held_out = HeldOut(u for u in utterances if u.split != "train")
     return Fold(
-        train=_shuffled(u for u in utterances if u.split == "train"),
-        recognizer=_shuffled(u for u in recognizer if not held_out.clash(u)),
+        train=_shuffled(without_attributes(u for u in utterances if u.split == "train")),
+        recognizer=_shuffled(without_attributes(u for u in recognizer if not held_out.clash(u))),
         corpora={key: held_out.removed_from(corpus) for key, corpus in corpora.items()},
         trials={DEV: trials("dev"), TEST: trials("test")},
     )

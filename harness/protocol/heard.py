@@ -1,6 +1,6 @@
 """The utterances whose speakers a ready-made recognizer was trained on. None is ever a trial."""
 
-from harness.data.corpus import Utterance, speaker_hash
+from harness.data.corpus import Utterance, speaker_hash, without_attributes
 from harness.data.errors import InputError, StageFailure, blaming
 from harness.stages.stage import Stage
 
@@ -28,7 +28,7 @@ def heard_utterances(
 def _heard_speakers(stage: Stage, train: list[Utterance]) -> set[str]:
     try:
         with blaming(stage.name):
-            return set(stage.build().heard_speakers(train))
+            return set(stage.build().heard_speakers(without_attributes(train)))
     except StageFailure as failure:
         raise InputError(str(failure)) from None
 

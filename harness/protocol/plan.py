@@ -9,8 +9,8 @@ import numpy as np
 from harness.config.schema import Settings
 from harness.config.suite import Suite
 from harness.data.corpus import Utterance
-from harness.data.errors import InputError, listing
-from harness.data.words import counted
+from harness.data.errors import InputError, listing, suggest
+from harness.data.words import counted, some
 from harness.engine.cache import Cache
 from harness.protocol import audit
 from harness.protocol.corpora import load_corpora, with_corpora
@@ -59,6 +59,7 @@ def plan(suite: Suite, cache: Cache, limit: int | None = None) -> Protocol:
     if not 2 <= len(languages) <= MOST_LANGUAGES:
         raise InputError(f"Expected 2 to {MOST_LANGUAGES:,} languages; found {len(languages):,}")
 
+    _check_attributes(settings, utterances)
     splits, notes = _split(utterances, settings)
     overlaps = _overlaps(splits, settings)
     splits = [[u for u in split if u.id not in overlaps] for split in splits]
@@ -115,8 +116,27 @@ def _overlaps(splits: list[list[Utterance]], settings: Settings) -> dict[str, st
     return found
 
 
+def _check_attributes(settings: Settings, utterances: list[Utterance]) -> None:
+    for name, condition in settings.conditions.items():
+        for attribute, wanted in condition.wanted.items():
+            values = {
+                u.attributes[attribute].lower() for u in utterances if attribute in u.attributes
+            }
+            if not values:
+                known = {key for u in utterances for key in u.attributes}
+                raise InputError(
+                    f"conditions.{name}: no utterance has the attribute '{attribute}'."
+                    f" {suggest(attribute, known)}"
+                )
+            if unknown := sorted(wanted - values - {""}):
+                raise InputError(
+                    f"conditions.{name}: no utterance's {attribute} is '{unknown[0]}'."
+                    f" It may be: {some(sorted(values))}."
+                )
+
+
 def _check_signals(front_ends: list[Stage], fold: Fold) -> None:
-    utterances = fold.train + [u for some in fold.trials.values() for u in some]
+    utterances = fold.train + [u for trials in fold.trials.values() for u in trials]
     for name, takes in {stage.name: stage.takes for stage in front_ends}.items():
         if takes not in ("audio", "labels", "features"):
             raise InputError(

@@ -9,6 +9,7 @@ from harness_corpora.speakers import SpeakerOptions, with_checked_speakers
 
 _SPLIT_FILES: dict[str, Split | None] = {"train.tsv": "train", "dev.tsv": "dev", "test.tsv": "test"}
 _VALIDATED = "validated.tsv"
+_ATTRIBUTES = ("gender", "age", "accent", "accents", "variant")
 _SINGLE_WORDS = "single-word clips (segment Benchmark; `single_words: true` keeps them)"
 
 
@@ -60,6 +61,7 @@ class CommonVoice(SpeakerOptions):
                                 speaker=row["client_id"] or None,
                                 split=split,
                                 text=row["sentence"] or None,
+                                attributes={key: row[key] for key in _ATTRIBUTES if row[key]},
                             )
                         )
         notes = []

@@ -61,16 +61,24 @@ class Manifest(LabelOptions, CopyOptions):
         labeller, languages = Labeller(self), Languages()
         speaker = speaker_column(table, self.speaker_column, self)
         split = split_column(table, self.split_column)
+        others = [
+            n for n, at in table.columns.items() if n not in _COLUMNS and at not in (speaker, split)
+        ]
         for row, name in zip(table.rows, default_names(table.rows, speaker, split), strict=True):
             try:
                 languages.checked(row["language"], row.where)
                 found = _utterance(row, name, cell(row, split), labeller, bool(self.labels))
-                utterances.append(replace(found, speaker=cell(row, speaker) or None))
+                attributes = {key: row[key] for key in others if row[key]}
+                utterances.append(
+                    replace(found, speaker=cell(row, speaker) or None, attributes=attributes)
+                )
             except InputError as error:
                 problems.append(str(error))
 
         name = file.parent.name if file.stem.lower() == "manifest" else file.stem
-        corpus = labeller.corpus(name, utterances, _column_notes(table, speaker, split), problems)
+        corpus = labeller.corpus(
+            name, utterances, _column_notes(table, speaker, split, others), problems
+        )
         return with_copies_and_speakers(corpus, self, file)
 
     def _file(self) -> Path:
@@ -90,20 +98,17 @@ class Manifest(LabelOptions, CopyOptions):
         return likely[0]
 
 
-def _column_notes(table: Table, speaker: int | None, split: int | None) -> list[str]:
+def _column_notes(
+    table: Table, speaker: int | None, split: int | None, others: list[str]
+) -> list[str]:
     notes = [
         f"The manifest's column '{table.header[column]}' gave each utterance's {name}."
         for name, column in {"speaker": speaker, "split": split}.items()
         if column is not None and column != table.columns.get(name)
     ]
-    unused = [
-        table.header[column]
-        for name, column in table.columns.items()
-        if name not in _COLUMNS and column not in (speaker, split)
-    ]
-    if unused:
+    if written := [table.header[table.columns[name]] for name in others]:
         notes.append(
-            f"Manifest columns that were not used: {', '.join(unused)}. "
+            f"Manifest columns that are kept only as attributes: {', '.join(written)}. "
             f"The known ones are {', '.join(_COLUMNS)}."
         )
     return notes

@@ -24,9 +24,11 @@ def test_every_column(read, tmp_path):
         "u;NA;sound\\a.wav;007;Validation;Hi, you;0,5;2;1,0;30\n"
     )
     audio = Audio(tmp_path / "sound/a.wav", 0.5, 2, 1)
-    assert corpus.utterances == [Utterance("u", "NA", audio, "007", "dev", "Hi, you")]
+    assert corpus.utterances == [
+        Utterance("u", "NA", audio, "007", "dev", "Hi, you", attributes={"age": "30"})
+    ]
     assert (corpus.name, corpus.problems) == ("calls", [])
-    assert "not used: Age." in corpus.notes[0]
+    assert "as attributes: Age." in corpus.notes[0]
 
 
 def test_phones_keep_their_symbols_and_share_one_alphabet(read):

@@ -1,0 +1,76 @@
+"""Attributes choose a condition's trials, and reach no stage."""
+
+import csv
+import json
+
+import pytest
+
+from builders import LM, cli, phone_rows
+
+SPY = """
+import pickle
+from dataclasses import dataclass
+import harness
+from harness_transcripts import Transcripts
+
+@dataclass
+class Spy(Transcripts):
+    train_on: harness.Corpus | None = None
+
+    def heard_speakers(self, utterances):
+        assert b"Highland" not in pickle.dumps((utterances, self.train_on))
+        return set()
+
+    def fit(self, utterances):
+        self.heard_speakers(utterances)
+        return super().fit(utterances)
+
+@harness.hookimpl
+def harness_front_ends():
+    return {"spy": Spy}
+"""
+
+
+def with_accents():
+    accents = ["Highland", "lowland", "coast", ""]
+    return [row | {"Accent": accents[int(row["id"][-1])]} for row in phone_rows()]
+
+
+def test_a_condition_takes_the_utterances_with_its_values(project):
+    conditions = {
+        "one": {"where": {"accent": "highland"}},
+        "two": {"where": {"ACCENT": ["Lowland", "coast"]}},
+        "blank": {"where": {"accent": ""}},
+    }
+    finished = project.write(with_accents(), conditions=conditions).run()
+    with (finished.folder / "trials.tsv").open() as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    for name, ends in {"one": "0", "two": "12", "blank": "3"}.items():
+        assert all((row[f"in {name}"] == "1") == (row["id"][-1] in ends) for row in rows)
+    project.suite = finished.folder / "suite.yaml"
+    assert project.run().results["results"] == finished.results["results"]
+
+
+@pytest.mark.parametrize(
+    ("where", "said"),
+    [
+        ({"acent": "coast"}, "Did you mean 'accent'"),
+        ({"accent": "cost"}, "coast, highland, lowland"),
+    ],
+)
+def test_a_misspelt_attribute_or_value_is_named(project, where, said):
+    assert said in project.write(with_accents(), conditions={"c": {"where": where}}).refused()
+
+
+def test_no_stage_sees_an_attribute(project):
+    (project.folder / "spy.py").write_text(SPY)
+    front_end = {"use": "spy", "train_on": {"use": "manifest", "root": "manifest.tsv"}}
+    project.write(with_accents(), plugins=["spy.py"], front_end=front_end, systems={"lm": LM}).run()
+
+
+def test_common_voice_gives_its_speakers_genders(shared):
+    arguments = ["--corpus", shared / "speech" / "eval", "--set", "languages=[de, en]", "--json"]
+    condition = "conditions={women: {where: {gender: female}}, all: {}}"
+    found = json.loads(cli("corpus", "commonvoice", *arguments, "--set", condition).stdout)
+    assert "all" not in found["audit"]["thin_conditions"]
+    assert "women" in found["audit"]["thin_conditions"]
