@@ -42,7 +42,7 @@ KINDS = {
         "sox IN -r 8000 -e gsm-full-rate OUT.wav speed 1.1 sinc 300-3400 pad 0.3 0.1"
     ),
     "Tempo 1.1 at the same pitch": "sox IN -r 16000 OUT.wav tempo -s 1.1",
-    "The first 1.5 s cut off": "sox IN -r 16000 OUT.wav trim 1.5",
+    "The first 1.5 s cut off": "sox IN -r 16000 OUT.wav trim 1.5 pad 0 0.1",
 }
 
 

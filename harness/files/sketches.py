@@ -13,8 +13,9 @@ _BANDS = bands(8)
 _GATES = ((8, 0.15), (4, 0.45))
 """For each sketch, how many low bands measure loudness, and the share of a loud frame's level
 below which a frame has no weight. The first bears filtering best, and the second bears noise."""
-_STEPS = np.linspace(-2, 2, 26)
-"""The edges of the parts, in spreads from the centre."""
+_STEPS = np.linspace(-1.6, 1.6, 26)
+"""The edges of the parts, in spreads from the centre. A steady sound reaches 1.73 spreads, and its
+two ends, which look alike in every long recording, are left outside."""
 _COMMON = 0.7
 """How much of the bands' common movement is taken out: it is alike in many utterances."""
 
@@ -63,6 +64,7 @@ def _sketch(levels: np.ndarray, weights: np.ndarray) -> Sketch | None:
         return None
     changes /= np.linalg.norm(changes, axis=1, keepdims=True)
     shape = changes - _COMMON * changes.mean(axis=0)
+    shape /= np.sqrt(np.linalg.norm(shape, axis=0) + 1e-9)  # so that no one step outweighs the rest
     median = np.searchsorted(weights.cumsum(), 0.5)
     return Sketch(
         np.round(shape * 127 / abs(shape).max()).astype(np.int8).tobytes(),

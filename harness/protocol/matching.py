@@ -12,11 +12,11 @@ from harness.files.spectra import FEWEST_FRAMES, HERTZ, bands, read_powers, with
 EXCERPT: Seconds = 10.0
 """The most of a long sound that is compared."""
 FASTEST = 1.4
-_SPEEDS = np.linspace(0.94, 1.06, 49)
+_SPEEDS = np.linspace(0.94, 1.06, 25)
 """Those that are tried, as multiples of the sketches' estimate."""
 _USUAL_SPEEDS = (1, 0.9, 1.1, 1 / 0.9, 1 / 1.1)
 """These are tried too, since a click at one end can spoil the estimate."""
-_FINE_SPEEDS = np.linspace(0.998, 1.002, 9)
+_FINE_SPEEDS = np.linspace(0.997, 1.003, 9)
 _BANDS = bands(4)
 _LOUD = 1 / 300
 """The share of the loudest frame's power that a frame needs to be compared."""
