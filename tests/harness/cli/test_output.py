@@ -245,7 +245,11 @@ def start(project, jobs, **streams):
         f"--jobs={jobs}",
     ]
     return subprocess.Popen(
-        [HARNESS, "run", project.suite, *options], start_new_session=True, **streams
+        [HARNESS, "run", project.suite, *options],
+        start_new_session=True,
+        # A shell makes its background jobs, and so their children, ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **streams,
     )
 
 
