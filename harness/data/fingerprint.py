@@ -1,17 +1,30 @@
 """Hashes of values, files and code, from which cache keys are made."""
 
-import ast
 import hashlib
-import importlib.util
 import json
 import sys
-from collections.abc import Iterator
+import uuid
+from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from harness.data.sources import (
+    CORE,
+    HASHED,
+    SNAPSHOT,
+    FileState,
+    distributions,
+    file_state,
+    imports_of,
+    is_library,
+    may_be_outdated,
+    package_of,
+    source_path,
+)
 
 
 def fingerprint(*parts: Any) -> str:
@@ -34,15 +47,6 @@ def _stand_in(value: Any) -> Any:
     return value.fingerprint if hasattr(value, "fingerprint") else repr(value)
 
 
-def file_state(path: Path) -> tuple[str, int, int, int]:
-    """It changes whenever the file does, even if a copy keeps the old size and date."""
-    try:
-        stat = path.stat()
-    except (OSError, ValueError):
-        return str(path), 0, 0, 0
-    return str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
-
-
 def _file_fingerprint(path: Path) -> str:
     """A large file, such as a model's weights, is read once however many stages name it."""
     state = file_state(path)
@@ -50,101 +54,113 @@ def _file_fingerprint(path: Path) -> str:
 
 
 @cache
-def _remembered(state: tuple[str, int, int, int]) -> str:
+def _remembered(state: FileState) -> str:
     path = Path(state[0])
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-@cache
+@dataclass(frozen=True)
+class _Code:
+    """A module, with all that it imports."""
+
+    fingerprint: str
+    libraries: dict[str, str]
+    packages: set[str]
+
+
+_codes: dict[str, _Code] = {}
+
+
 def code_fingerprint(module: str) -> str:
     """A hash of a loaded module and of all that it imports, at the top or inside functions.
 
     Its own package, and any module that is not an installed library, count by their source and
     data files. Libraries count by their versions.
     """
-    if _source(module) is None:
-        raise ModuleNotFoundError(f"No module named '{module}'")
-    files, libraries = _imported(module)
-    return fingerprint(files, libraries, sys.version_info[:2])
+    return _code(module).fingerprint
 
 
 def library_versions(module: str) -> dict[str, str]:
     """The installed distributions that a loaded module's code imports."""
-    return _imported(module)[1]
+    return _code(module).libraries
 
 
-@cache
-def _imported(module: str) -> tuple[list[str], dict[str, str]]:
-    home = module.partition(".")[0]
-    files: dict[Path, str] = {}
+def packages_around(packages: set[str]) -> set[str]:
+    """The plain Python packages of all the hashed code that includes one of these, less the core."""
+    around = [code.packages for code in _codes.values() if code.packages & packages]
+    return set().union(*around) - {CORE}
+
+
+def forget_code(packages: set[str]) -> None:
+    """They have been unloaded, and will be hashed anew."""
+    for module in [module for module in _codes if package_of(module) in packages]:
+        del _codes[module]
+    for state in [state for state, module in HASHED.items() if package_of(module) in packages]:
+        del HASHED[state]
+    _plugin_file.cache_clear()
+
+
+def _code(module: str) -> _Code:
+    if module not in _codes:
+        if source_path(module) is None:
+            raise ModuleNotFoundError(f"No module named '{module}'")
+        _codes[module] = _gather(module)
+    return _codes[module]
+
+
+def _gather(module: str) -> _Code:
+    digests: dict[Path, str] = {}
     libraries: set[str] = set()
+    packages: set[str] = set()
+    compiled: set[str] = set()
     waiting, seen = [module], set()
     while waiting:
         name = waiting.pop()
-        top = name.partition(".")[0]
-        if name in seen or top in sys.stdlib_module_names or not (path := _source(name)):
+        top = package_of(name)
+        if name in seen or top in sys.stdlib_module_names or top in libraries:
             continue
         seen.add(name)
-        installed = {"site-packages", "dist-packages"} & set(path.parts)
-        if installed and top != home and not top.startswith("harness"):
+        if not (path := source_path(name)):
+            waiting += [name.rpartition(".")[0]] if "." in name else []
+            continue
+        if is_library(path) and top != package_of(module) and not top.startswith(CORE):
             libraries.add(top)
             continue
-        files[path], imports = _read_module(name, path)
+        (packages if path.suffix == ".py" else compiled).add(top)
+        read = _core_file if top == CORE else _plugin_file
+        digests[path], state, imports = read(name, path)
         waiting += imports
-        if name != top or path.name == "__init__.py":
-            files |= _data_files(path.parent)
-    names = sorted({name for top in libraries for name in _distributions().get(top, [])})
-    return sorted(files.values()), {name: _version(name) for name in names}
+        if name not in SNAPSHOT:
+            HASHED[state] = name
+        if name.count(".") > (name in SNAPSHOT) or path.name == "__init__.py":
+            for file in _data_files(path.parent) if path.parent not in digests else ():
+                digests[file], state, _ = read(None, file)
+                HASHED[state] = name
+            digests[path.parent] = ""
+    names = sorted({name for top in libraries for name in distributions().get(top, [])})
+    versions = {name: _version(name) for name in names}
+    digest = fingerprint(sorted(digests.values()), versions, sys.version_info[:2])
+    return _Code(digest, versions, packages - compiled)
 
 
-@cache
-def _source(name: str) -> Path | None:
-    """A module's file, found without importing it; None if the name is not a module."""
-    if file := getattr(sys.modules.get(name), "__file__", None):
-        return Path(file)
-    top, *rest = name.split(".")
-    spec = None if top in sys.modules and not rest else importlib.util.find_spec(top)
-    if spec is None:
-        return None
-    if not rest:
-        return Path(spec.origin) if spec.origin else None
-    stems = [Path(folder, *rest) for folder in spec.submodule_search_locations or ()]
-    paths = [path for stem in stems for path in (stem / "__init__.py", stem.with_suffix(".py"))]
-    return next((path for path in paths if path.is_file()), None)
+def _read(module: str | None, path: Path) -> tuple[str, FileState, list[str]]:
+    """A file's hash, state and imports. What cannot be told gets a hash that nothing else has."""
+    state = file_state(path)
+    if module in SNAPSHOT:
+        source = SNAPSHOT[module]
+        return hashlib.sha256(source.text).hexdigest(), state, list(source.imports)
+    if module is None or path.suffix != ".py":
+        return _file_fingerprint(path), state, []
+    text = path.read_bytes()
+    digest = uuid.uuid4().hex if may_be_outdated(module) else hashlib.sha256(text).hexdigest()
+    return digest, state, imports_of(module, path, text)
 
 
-@cache
-def _read_module(name: str, path: Path) -> tuple[str, list[str]]:
-    """Read once a process, so that a key describes the code that was loaded, not a later edit."""
-    if path.suffix != ".py":
-        return _file_fingerprint(path), []
-    package = name if path.name == "__init__.py" else name.rpartition(".")[0]
-    try:
-        return _file_fingerprint(path), list(_imports(ast.parse(path.read_bytes()), package))
-    except SyntaxError:  # the stage that imports it will fail, and say where
-        return _file_fingerprint(path), []
+def _data_files(folder: Path) -> list[Path]:
+    found = [path for path in folder.glob("*") if path.suffix != ".py" and path.is_file()]
+    return [path for path in found if not path.name.startswith(".")]
 
 
-def _imports(tree: ast.AST, package: str) -> Iterator[str]:
-    for node in ast.iter_child_nodes(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            yield base
-            yield from (f"{base}.{alias.name}" for alias in node.names)
-        elif isinstance(node, ast.If) and "TYPE_CHECKING" in ast.unparse(node.test):
-            continue
-        elif not isinstance(node, ast.expr):
-            yield from _imports(node, package)
-
-
-@cache
-def _data_files(folder: Path) -> dict[Path, str]:
-    found = [path for path in folder.iterdir() if path.is_file() and path.suffix != ".py"]
-    return {path: _file_fingerprint(path) for path in found if not path.name.startswith(".")}
-
-
-_distributions = cache(metadata.packages_distributions)
+_core_file, _plugin_file = cache(_read), cache(_read)
 _version = cache(metadata.version)

@@ -8,18 +8,19 @@ import shutil
 import uuid
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-import cloudpickle
-import platformdirs
-
-from harness.data.errors import StageFailure
+from harness.data import reads
+from harness.data.errors import StageFailure, naming
+from harness.data.sources import require_hashed_code
 
 Value = TypeVar("Value")
 LAYOUT = "lid-harness-stages"
 """The one subfolder that is ours, so that `--cache` may name a folder with other things in it."""
+FORMAT = 2
+"""In the checksum, so that an entry of another format counts as damaged."""
 
 
 class WouldRun(StageFailure):
@@ -32,6 +33,7 @@ class Cache:
     dry: bool = False
     stored: int = 0
     """How many entries this process has written."""
+    _current: dict[tuple[str, reads.Read], bool] = field(default_factory=dict, repr=False)
 
     def path(self, key: str) -> Path:
         return self.root / LAYOUT / key
@@ -51,28 +53,47 @@ class Cache:
         if self.path("").exists():
             shutil.rmtree(self.path(""))
 
-    def load(self, key: str) -> Any:
-        """The entry, or None if it is missing or damaged."""
+    def load(self, key: str, outdated_too: bool = False) -> Any:
+        """The entry; None if it is missing or damaged, or a file that it was made from has changed."""
         try:
-            data = memoryview(self.path(key).read_bytes())
+            with reads.unwatched():
+                data = memoryview(self.path(key).read_bytes())
         except FileNotFoundError:
             return None
+        if data[:4] != _checksum(key, data[4:]):
+            return None
+        start = 12 + int.from_bytes(data[4:12])
         try:
-            return pickle.loads(data[4:]) if data[:4] == _checksum(key, data[4:]) else None
+            used = pickle.loads(data[12:start])
+            if not (outdated_too or all(map(self._is_current, used.items()))):
+                return None
+            value = pickle.loads(data[start:])
         except (ImportError, AttributeError):  # it names a plugin file that has since moved
             return None
+        reads.merge(reads.collected(), used)
+        return value
+
+    def _is_current(self, read: tuple[str, reads.Read]) -> bool:
+        if read not in self._current:
+            self._current[read] = reads.is_current(*read)
+        return self._current[read]
 
     def store(self, key: str, value: Value) -> Value:
-        path = self.path(key)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        data = cloudpickle.dumps(value)
+        """With the files that the enclosing `reads.collecting` block has read."""
+        import cloudpickle
+
+        require_hashed_code()
+        path, used = self.path(key), pickle.dumps(reads.collected())
+        parts = [len(used).to_bytes(8), used, cloudpickle.dumps(value)]
         partial = path.with_name(f".{uuid.uuid4().hex}")
-        try:
-            with partial.open("wb") as file:
-                file.writelines([_checksum(key, data), data])
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with naming(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with partial.open("wb") as file:
+                    file.writelines([_checksum(key, *parts), *parts])
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
         self.stored += 1
         return value
 
@@ -82,8 +103,13 @@ class Cache:
 
 
 def open_cache(root: Path | None = None) -> Cache:
+    import platformdirs
+
     return Cache((root or platformdirs.user_cache_path("lid-harness")).expanduser().resolve())
 
 
-def _checksum(key: str, data: bytes | memoryview) -> bytes:
-    return zlib.crc32(data, zlib.crc32(key.encode())).to_bytes(4)
+def _checksum(key: str, *parts: bytes | memoryview) -> bytes:
+    checksum = zlib.crc32(f"{FORMAT} {key}".encode())
+    for part in parts:
+        checksum = zlib.crc32(part, checksum)
+    return checksum.to_bytes(4)

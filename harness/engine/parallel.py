@@ -1,17 +1,23 @@
 """Run tasks in worker processes, with a progress bar. The core and plugins share `parallel_map`."""
 
 import contextlib
-import pickle
+import os
 import tempfile
+import uuid
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from harness.data.errors import StageFailure
+from harness.data import reads
+from harness.data.errors import StageFailure, naming
+from harness.engine.caller_state import caller_state_kept
+from harness.engine.tasks import Task, end_with, pack, perform, unpack
+from harness.stages.reloading import loaded_code
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -37,13 +43,14 @@ class Workers:
     """A Dask scheduler's address. Its workers then take the tasks, in place of `jobs` processes."""
     modules: tuple[str, ...] = ()
     """Those whose code must be the same on a cluster's workers as here."""
+    _token: str = field(default_factory=lambda: uuid.uuid4().hex, init=False, compare=False)
 
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
-        import scipy.linalg  # noqa: F401  (loads scipy's own BLAS, so that the limit reaches it)
-        from threadpoolctl import threadpool_limits
+        with caller_state_kept(), contextlib.ExitStack() as stack:
+            import scipy.linalg  # noqa: F401  (loads its own BLAS, so that the limit reaches it)
+            from threadpoolctl import threadpool_limits
 
-        with contextlib.ExitStack() as stack:
             # One thread a task, here as in the workers: sums then round alike for any `jobs`.
             stack.enter_context(threadpool_limits(1))
             stack.callback(_WORKERS.reset, _WORKERS.set(self))
@@ -70,20 +77,22 @@ def parallel_map(
     A lone item runs in this process, unless `apart`. An item that kills its worker whenever it
     runs raises `StageFailure` in its turn.
     """
-    import cloudpickle
     import joblib
 
-    def task(item: Item) -> bytes:
-        return cloudpickle.dumps((function, item))
-
     workers = _WORKERS.get() or Workers(jobs=1)
+    task = partial(
+        pack,
+        loaded_code(workers.plugin_files, workers.modules, workers._token),
+        reads.is_watching(),
+        function,
+    )
     jobs = workers.jobs or joblib.cpu_count()
     if cluster := _CLUSTER.get():
-        results: Iterator[Result] = cluster.map(map(task, items))
+        results: Iterator[Result] = map(unpack, cluster.map(map(task, items)))
     elif jobs == 1 or not items or (len(items) == 1 and not apart):
         results = map(function, items)
     else:
-        results = _in_processes(task, items, jobs, workers.plugin_files)
+        results = map(unpack, _in_processes(task, items, jobs))
     with _bar(workers.progress if items else None, description, len(items)) as advance:
         for result in results:
             advance()
@@ -111,20 +120,22 @@ def _bar(
 
 
 def _in_processes(
-    task: Callable[[Item], bytes], items: Sequence[Item], jobs: int, files: tuple[Path, ...]
-) -> Iterator[Any]:
+    task: Callable[[Item], Task], items: Sequence[Item], jobs: int
+) -> Iterator[bytes]:
     """If a worker dies, the next item runs alone, which shows whether it is to blame."""
     import joblib
 
     # joblib renews a worker whose memory has grown, which is as it should be.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-    run, done, deaths = joblib.delayed(_run_in_worker), 0, 0
+    run, done, deaths = joblib.delayed(_perform_in), 0, 0
     while done < len(items):
-        with joblib.parallel_config("loky", inner_max_num_threads=1):
+        with joblib.parallel_config(
+            "loky", inner_max_num_threads=1, initializer=end_with, initargs=(os.getpid(),)
+        ):
             parallel = joblib.Parallel(jobs, batch_size=1, return_as="generator")
         try:
             for result in parallel(
-                run(files, task(i)) for i in items[done : done + 1 if deaths else None]
+                run(Path.cwd(), task(i)) for i in items[done : done + 1 if deaths else None]
             ):
                 done, deaths = done + 1, 0
                 yield result
@@ -136,13 +147,9 @@ def _in_processes(
                 ) from None
 
 
-def _run_in_worker(plugin_files: tuple[Path, ...], task: bytes) -> Any:
-    from harness.stages.plugin_files import import_file
-
-    for path in plugin_files:  # the task may name their classes
-        import_file(path)
-    function, item = pickle.loads(task)
-    return function(item)
+def _perform_in(folder: Path, task: Task) -> bytes:
+    os.chdir(folder)  # a worker outlives a run, and the caller may have moved since
+    return perform(task)
 
 
 def batches(items: Sequence[Item], sizes: Sequence[float], most: float) -> list[list[Item]]:
@@ -164,5 +171,5 @@ def scratch_folder() -> Iterator[Path]:
     parent = (_WORKERS.get() or Workers()).scratch
     if parent:
         parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=parent) as folder:
+    with tempfile.TemporaryDirectory(dir=parent) as folder, naming(Path(folder)):
         yield Path(folder)

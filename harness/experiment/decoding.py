@@ -6,11 +6,13 @@ Outputs are cached in packs, by signal, so only new and changed utterances are d
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from harness.data.corpus import Utterance
+from harness.data import reads
+from harness.data.corpus import Corpus, Utterance
 from harness.data.errors import InputError, StageFailure, blaming
 from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.data.phones import Phones
@@ -130,7 +132,7 @@ class Decoder:
 
     def _train(self, stage: Stage, seed: int, fold: Fold) -> str:
         train = [u for u in fold.train + fold.recognizer if getattr(u, stage.takes or "audio")]
-        with blaming(stage.name):
+        with blaming(stage.name), stage.running():
             front_end = stage.build(seed)
             learns = hasattr(front_end, "fit")
             if not learns or (
@@ -145,12 +147,8 @@ class Decoder:
                 if entry is None:
                     self._cache.before_work("train")
                     timing.cached = False
-                    with blaming(stage.name):
-                        np.random.seed(seed)
-                        with noting_convergence(stage.name) as warned:
-                            if learns:
-                                front_end.fit(train)
-                        entry = (front_end, describe_fitted(front_end, learns, warned))
+                    with reads.collecting(), blaming(stage.name):
+                        entry = (front_end, _fit(stage, front_end, seed, train))
                         self._cache.store(f"{key}/front-end", entry)
             self._decoded[key] = Decoded(key, stage, entry[1])
         return key
@@ -171,20 +169,40 @@ class Decoder:
                 cache.before_work("decode")
                 timing.cached = False
             tasks = batches(missing, [u.seconds or 1 for _, u in missing], SECONDS_A_PACK)
-            task = partial(_decode, cache, decoded.key, name, decoded.stage.takes)
+            task = partial(_decode, cache, decoded.key, _without_corpora(decoded.stage))
             for pack in parallel_map(task, tasks, f"Decoding with {name}"):
                 decoded.add(pack, _required(cache, pack))
 
 
-def _decode(
-    cache: Cache, key: str, name: str, takes: str | None, batch: list[tuple[str, Utterance]]
-) -> str:
-    front_end, _ = _required(cache, f"{key}/front-end")
-    signals = [signal_for(front_end, takes, utterance) for _, utterance in batch]
+def _fit(stage: Stage, front_end: Any, seed: int, train: list[Utterance]) -> Fitted:
+    corpora = [value for value in stage.options.values() if isinstance(value, Corpus)]
+    given = [*train, *(utterance for corpus in corpora for utterance in corpus.utterances)]
+    in_the_key: set[Path] = {u.audio.path for u in given if u.audio}
+    in_the_key |= {u.features for u in given if u.features}
+    learns = hasattr(front_end, "fit")
+    np.random.seed(seed)
+    with stage.running(in_the_key):
+        with noting_convergence(stage.name) as warned:
+            if learns:
+                front_end.fit(train)
+        return describe_fitted(front_end, learns, warned)
+
+
+def _without_corpora(stage: Stage) -> Stage:
+    """Small enough to send with every task."""
+    return Stage(stage.type, {k: v for k, v in stage.options.items() if not isinstance(v, Corpus)})
+
+
+@reads.collecting()
+def _decode(cache: Cache, key: str, stage: Stage, batch: list[tuple[str, Utterance]]) -> str:
+    with stage.running():
+        front_end, _ = _required(cache, f"{key}/front-end")
+    signals = [signal_for(front_end, stage.takes, utterance) for _, utterance in batch]
     hashes = [signal for signal, _ in batch]
     pack = f"{key}/{fingerprint(hashes)}"
-    with blaming(name):
-        outputs = list(front_end.transform(signals))
+    with blaming(stage.name):
+        with stage.running():
+            outputs = list(front_end.transform(signals))
         if len(outputs) != len(signals):
             raise InputError(f"transform gave {len(outputs)} outputs for {len(signals)} signals")
         cache.store(pack, dict(zip(hashes, outputs, strict=True)))
@@ -202,6 +220,7 @@ def signal_for(front_end: Any, takes: str | None, utterance: Utterance) -> Any:
 
 
 def _required(cache: Cache, key: str) -> Any:
-    if (entry := cache.load(key)) is None:
+    """An entry that this run has made, or has found to be current."""
+    if (entry := cache.load(key, outdated_too=True)) is None:
         raise InputError(f"{cache.path(key)}: this cache entry vanished in mid-run; run again")
     return entry

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from harness.data import reads
 from harness.data.errors import InputError, StageFailure, blaming
 from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.engine.cache import Cache, WouldRun
@@ -85,6 +86,7 @@ def run_jobs(
     return {job: results[tuple(job.keys)] for job in jobs}
 
 
+@reads.collecting()
 def _run(cache: Cache, job: Job) -> JobResult | StageFailure:
     start = time.perf_counter()
     languages, speakers = np.array(job.languages), np.array(job.speakers)
@@ -93,7 +95,7 @@ def _run(cache: Cache, job: Job) -> JobResult | StageFailure:
     notes: list[str] = []
 
     def outcome(stage: Stage) -> Outcome:
-        with blaming(stage.name):
+        with blaming(stage.name), stage.running():
             with noting_convergence(stage.name) as warned:
                 back_end, _ = fit_stage(stage, job.seed, train, languages, speakers)
             scores = [
@@ -105,7 +107,7 @@ def _run(cache: Cache, job: Job) -> JobResult | StageFailure:
 
     try:
         for stage in job.representations:
-            with blaming(stage.name):
+            with blaming(stage.name), stage.running():
                 with noting_convergence(stage.name) as warned:
                     built, train = fit_stage(stage, job.seed, train, languages, speakers)
                 scored = [

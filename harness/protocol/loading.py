@@ -11,7 +11,8 @@ from typing import Any
 
 from harness.data.corpus import Audio, Corpus, Sketch, Stretch, Utterance
 from harness.data.errors import InputError, describe_exception, listing, suggest
-from harness.data.fingerprint import code_fingerprint, file_state, fingerprint
+from harness.data.fingerprint import code_fingerprint, fingerprint
+from harness.data.sources import file_state
 from harness.engine.cache import Cache, WouldRun
 from harness.engine.parallel import batches, parallel_map, require_shared
 from harness.files.audio import Probe

@@ -1,13 +1,20 @@
 """A class's options, which are its constructor's arguments, and the checking of their values."""
 
 import inspect
+import itertools
+import os
 import sys
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from types import GenericAlias
 from typing import Any
 
+from harness.data.sources import file_state
 from harness.files.document import Document, Keys
+
+MOST_FILES_IN_A_WORD = 1000
+"""A plain word, such as `en`, that is also a larger folder's name is not taken for a path."""
 
 
 @cache
@@ -62,4 +69,26 @@ def _with_absolute_paths(value: Any, keys: Keys, document: Document) -> Any:
         return type(value)(_with_absolute_paths(item, keys, document) for item in value)
     if isinstance(value, dict):
         return {key: _with_absolute_paths(item, keys, document) for key, item in value.items()}
+    if isinstance(value, str) and value.startswith(("./", "../")) and value.strip("./"):
+        places = Path(value).absolute(), document.path(keys, value)
+        return next((str(place) for place in places if file_state(place)[3]), value)
     return document.path(keys, value) if isinstance(value, Path) else value
+
+
+def named_paths(value: Any) -> Iterator[str]:
+    """The paths in an option's value, and the strings there that are or may become paths."""
+    if isinstance(value, dict | list | tuple | set | frozenset):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from named_paths(item)
+    elif isinstance(value, Path):
+        yield str(value)
+    elif isinstance(value, str) and value.strip("./\\~") and "\0" not in value:
+        name = os.path.expanduser(value)  # noqa: PTH111  (pathlib's raises on an unknown user)
+        if os.sep in name or "." in name or _is_small(name):
+            yield name
+
+
+def _is_small(name: str) -> bool:
+    if not file_state(Path(name))[3]:
+        return False
+    return not any(itertools.islice(Path(name).rglob("*"), MOST_FILES_IN_A_WORD, None))

@@ -1,8 +1,8 @@
 """Find the stages that installed packages and plugin files offer."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Literal
@@ -10,8 +10,9 @@ from typing import Any, Literal
 import pluggy
 
 from harness.data.errors import InputError, describe_exception, suggest
-from harness.stages import hookspecs
-from harness.stages.plugin_files import import_file
+from harness.data.sources import BUILT_IN, package_of
+from harness.stages import hookspecs, reloading
+from harness.stages.plugin_files import snapshot_file
 
 Kind = Literal["corpus", "front_end", "representation", "back_end"]
 HOOKS: dict[Kind, str] = {
@@ -32,6 +33,8 @@ class StageType:
     origin: str
     """A distribution with its version, or a file's name."""
     module: str
+    pins: dict[str, dict[str, Any]] = field(default_factory=dict, compare=False, repr=False)
+    """What the class's `pin` has answered, so that a run asks once for each set of options."""
 
 
 class Registry:
@@ -40,10 +43,15 @@ class Registry:
     def __init__(self, files: Sequence[Path] = ()) -> None:
         self.types: list[StageType] = []
         self.broken: list[str] = []
-        for entry in sorted(entry_points(group="harness"), key=lambda entry: entry.name):
+        entries = sorted(entry_points(group="harness"), key=lambda entry: entry.name)
+        BUILT_IN.update(e.module for e in entries if e.dist and e.dist.name == "lid-harness")
+        reloading.refresh(package_of(entry.module) for entry in entries)
+        for entry in entries:
             origin = f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.module
             try:
-                self._add(entry.load, origin)
+                if entry.module not in BUILT_IN:
+                    reloading.load(entry.module)
+                self._add(entry.load(), origin)
             except Exception as error:
                 cause = f"{type(error).__name__}: {error}"
                 self.broken.append(f"The plugin '{entry.name}' of {origin} did not load: {cause}")
@@ -51,23 +59,26 @@ class Registry:
             if not path.is_file():
                 raise InputError(f"{path}: no such plugin file")
             try:
-                self._add(partial(import_file, path), path.name)
+                module = snapshot_file(path)
+                reloading.load(module)
+                snapshot_file(path)  # again, since it may have put more folders on the path
+                self._add(sys.modules[module], path.name)
             except Exception as error:
                 raise InputError(f"{path} did not load:\n{describe_exception(error)}") from None
 
-    def _add(self, load: Callable[[], Any], origin: str) -> None:
-        plugin = load()
+    def _add(self, plugin: Any, origin: str) -> None:
         manager = pluggy.PluginManager("harness")
         manager.add_hookspecs(hookspecs)
         manager.register(plugin)
         manager.check_pending()
         module = getattr(plugin, "__module__", plugin.__name__)
-        self.types += [
-            StageType(kind, name, cls, origin, module)
-            for kind, hook in HOOKS.items()
-            for offered in getattr(manager.hook, hook)()
-            for name, cls in offered.items()
-        ]
+        with reloading.running(module):
+            self.types += [
+                StageType(kind, name, cls, origin, module)
+                for kind, hook in HOOKS.items()
+                for offered in getattr(manager.hook, hook)()
+                for name, cls in offered.items()
+            ]
 
     def find(self, kind: Kind, name: str) -> StageType:
         noun = kind.replace("_", "-")

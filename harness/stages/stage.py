@@ -4,18 +4,22 @@ import importlib.util
 import inspect
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
 
 from harness.data.corpus import Corpus
-from harness.data.errors import InputError, suggest
+from harness.data.errors import InputError, blaming, suggest
 from harness.data.fingerprint import code_fingerprint, fingerprint
+from harness.data.sources import BUILT_IN, source_path
 from harness.files.document import Document, Keys
-from harness.stages.options import checked, parameters, takes_any_option
+from harness.stages.mentions import mentioned_files
+from harness.stages.options import checked, named_paths, parameters, takes_any_option
 from harness.stages.registry import Kind, Registry, StageType
+from harness.stages.reloading import running
 
 SEED_OPTIONS = ("seed", "random_state")
 
@@ -72,7 +76,38 @@ class Stage:
         """An instance. A stage that takes a seed and is given none gets the suite's."""
         known = parameters(self.type.cls)
         seeds = {key: seed for key in SEED_OPTIONS if key in known and seed is not None}
-        return self.type.cls(**(seeds | dict(self.options)))
+        return self.type.cls(**(seeds | dict(self.options) | self._pinned))
+
+    def running(self, known: Collection[Path] = ()) -> AbstractContextManager[None]:
+        """Around its work, so that cache entries list the files that it reads, other than `known`."""
+        return running(self.type.module, self._named_paths, known)
+
+    @cached_property
+    def _named_paths(self) -> set[str]:
+        values = list((self._default_files | self._settings).values())
+        return {*named_paths(values), *mentioned_files(self.type.module)}
+
+    @property
+    def _default_files(self) -> dict[str, Path]:
+        known = parameters(self.type.cls)
+        return {key: p.default for key, p in known.items() if isinstance(p.default, Path)}
+
+    @cached_property
+    def _pinned(self) -> dict[str, Any]:
+        """Options that fix what a name stands for today, such as a hub model's revision."""
+        if not hasattr(self.type.cls, "pin") or self.grid:
+            return {}
+        given = self._given
+        plain = {
+            key: value
+            for key, value in given.items()
+            if isinstance(value, str | int | float | Path)
+        }
+        asked = repr(sorted(plain.items()))
+        if asked not in self.type.pins:
+            with blaming(self.name):
+                self.type.pins[asked] = dict(self.type.cls.pin(plain))
+        return self.type.pins[asked]
 
     @property
     def code(self) -> str:
@@ -82,12 +117,18 @@ class Stage:
 
     @cached_property
     def fingerprint(self) -> str:
-        known = parameters(self.type.cls)
-        files = {key: p.default for key, p in known.items() if isinstance(p.default, Path)}
-        return fingerprint(self.type.kind, self.name, self.code, files | self._settings)
+        # A copy of a plugin in another folder reads other files, so it shares no entry.
+        module = self.type.module
+        place = None if module in BUILT_IN else str(source_path(module))
+        settings = self._default_files | self._settings
+        return fingerprint(self.type.kind, self.name, self.code, place, settings)
 
     @property
     def _settings(self) -> dict[str, Any]:
+        return self._given | self._pinned
+
+    @property
+    def _given(self) -> dict[str, Any]:
         """The options, and the plain defaults of the rest."""
         defaults = {
             key: parameter.default
@@ -162,6 +203,7 @@ def read_stage(
         else:
             options[key] = Tune(tuple(read_value(parameter, v, at) for v in value["tune"]))
     stage = Stage(stage_type, options)
+    _ = stage.code  # hashed now, before a long wait for the corpus leaves time for an edit
     for key in stage.lacking:
         if key != may_lack:
             hint = ": pass --corpus PATH" if keys == ("corpus",) and key == "root" else ""

@@ -19,7 +19,7 @@ PASSES = 6
 @builder
 def main(clips: list[harness.Utterance], model: str) -> StateClassifier:
     """Train on the Common Voice folder TRAINING and write OUT, for the option `classifier`."""
-    whisper = load_whisper(model)
+    whisper = load_whisper(WhisperPhones(model).checkpoint)
     extract = partial(whisper.frames, rate=WhisperPhones.sample_rate)
     data = align(clips)
     return train_classifier(

@@ -9,7 +9,15 @@ import numpy as np
 from annotated_types import Ge
 
 import harness
-from harness_neural.pretrained import Pretrained, load_network, loading, parts
+from harness_neural.pretrained import (
+    Checkpoint,
+    Pretrained,
+    load_network,
+    load_part,
+    loading,
+    one_thread,
+    parts,
+)
 
 LONGEST_PART = 30
 """Seconds. Attention's cost grows with the square of the length."""
@@ -28,8 +36,9 @@ class CtcPhones(Pretrained, harness.Saveable):
     ipa: bool = False
     """The model's tokens are IPA, so the articulatory system can read them."""
 
+    @one_thread()
     def transform(self, signals: Sequence[np.ndarray]) -> list[harness.Phones]:
-        network, extractor, tokenizer = _load(self.source)
+        network, extractor, tokenizer = _load(self.checkpoint)
         blank, rate = network.config.pad_token_id, extractor.sampling_rate
         tokens = tokenizer.convert_ids_to_tokens(list(range(network.config.vocab_size)))
         symbols = tuple(token for index, token in enumerate(tokens) if index != blank)
@@ -64,13 +73,13 @@ def best_path(
 
 
 @cache
-def _load(source: str) -> tuple[Any, Any, Any]:
+def _load(checkpoint: Checkpoint) -> tuple[Any, Any, Any]:
     from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer
 
-    with loading(source):
+    with loading(checkpoint.source):
         return (
-            load_network(AutoModelForCTC, source),
-            AutoFeatureExtractor.from_pretrained(source, trust_remote_code=False),
+            load_network(AutoModelForCTC, checkpoint),
+            load_part(AutoFeatureExtractor, checkpoint),
             # A phone model's tokenizer would otherwise ask for a phonemizer, which only text needs.
-            AutoTokenizer.from_pretrained(source, trust_remote_code=False, do_phonemize=False),
+            load_part(AutoTokenizer, checkpoint, do_phonemize=False),
         )

@@ -1,14 +1,26 @@
 """What the neural front-ends share: naming a checkpoint, loading it, and cutting audio for it."""
 
 import contextlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 import harness
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """One version of a model. A process keeps those that it has loaded."""
+
+    source: str
+    revision: str | None = None
+    """A commit on the hub. Given a branch, transformers would ask a service to convert .bin weights."""
+    files: tuple[tuple[str, int, int], ...] = ()
+    """A folder's, each with its size and time of change."""
 
 
 @dataclass
@@ -21,38 +33,85 @@ class Pretrained:
     """A name on Hugging Face."""
     folder: Path | None = None
     """A checkpoint on disk, in place of `model`."""
+    revision: str = field(default="main", kw_only=True)
+    """A branch, tag or commit of `model`."""
+
+    @staticmethod
+    def pin(options: Mapping[str, Any]) -> dict[str, str]:
+        """The commit that the revision stands for today, so that a new one has another cache key."""
+        if options.get("folder") or Path(options["model"]).is_dir():
+            return {}
+        try:
+            return {"revision": _commit(options["model"], options["revision"])}
+        except (OSError, ValueError):  # loading it will fail too, and say why
+            return {}
 
     @property
-    def source(self) -> str:
-        return str(self.folder or self.model)
+    def checkpoint(self) -> Checkpoint:
+        folder = self.folder or Path(self.model)
+        if self.folder or folder.is_dir():
+            stats = {path.name: path.stat() for path in sorted(folder.glob("*")) if path.is_file()}
+            files = tuple((name, stat.st_size, stat.st_ctime_ns) for name, stat in stats.items())
+            return Checkpoint(str(folder.absolute()), files=files)
+        with loading(self.model):
+            self.revision = _commit(self.model, self.revision)
+        return Checkpoint(self.model, self.revision)
+
+
+def _commit(model: str, revision: str) -> str:
+    """With no connection, it is the one that was last downloaded."""
+    if re.fullmatch("[0-9a-f]{40}", revision):
+        return revision
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(model, "config.json", revision=revision)).parent.name
+
+
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """As for every task. The run's own limit may have been set before torch was loaded."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @contextlib.contextmanager
 def loading(source: str) -> Iterator[None]:
     """Without transformers' chatter, and with one clear message if it fails."""
-    import torch
     from transformers.utils import logging
 
-    torch.set_num_threads(1)  # as for every task; the run's limit was set before torch was loaded
+    verbosity, has_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
         yield
     except (OSError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
+        cause = str(error).partition("\n")[0].partition(" Please do not set")[0]
         raise harness.InputError(f"cannot load the model '{source}': {cause}") from None
+    finally:
+        logging.set_verbosity(verbosity)
+        if has_bars:
+            logging.enable_progress_bar()
 
 
-def load_network(loader: Any, source: str) -> Any:
-    """From safetensors, running no code of the checkpoint's; on a GPU if there is one."""
+def load_part(loader: Any, checkpoint: Checkpoint, **options: Any) -> Any:
+    """It runs no code of the checkpoint's."""
+    return loader.from_pretrained(
+        checkpoint.source, revision=checkpoint.revision, trust_remote_code=False, **options
+    )
+
+
+def load_network(loader: Any, checkpoint: Checkpoint) -> Any:
+    """From safetensors, and on a GPU if there is one."""
     import torch
 
-    network, found = loader.from_pretrained(
-        source,
-        use_safetensors=True,
-        trust_remote_code=False,
-        dtype=torch.float32,
-        output_loading_info=True,
+    network, found = load_part(
+        loader, checkpoint, use_safetensors=True, dtype=torch.float32, output_loading_info=True
     )
     # transformers fills a missing weight at random. wav2vec2's mask is used only in training.
     if missing := sorted(key for key in found["missing_keys"] if "masked_spec_embed" not in key):

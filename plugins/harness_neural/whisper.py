@@ -18,7 +18,7 @@ from transformers import (
 from transformers.models.whisper.tokenization_whisper import LANGUAGES
 
 import harness
-from harness_neural.pretrained import load_network, loading, parts
+from harness_neural.pretrained import Checkpoint, load_network, load_part, loading, parts
 
 RATE, SAMPLES_A_FRAME, LONGEST_PART = 16_000, 320, 28
 STRETCH = 16
@@ -27,13 +27,13 @@ STEPS_A_FRAME = 2
 
 
 class Whisper:
-    def __init__(self, source: str) -> None:
-        with loading(source):
-            kind = AutoConfig.from_pretrained(source, trust_remote_code=False).model_type
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        with loading(checkpoint.source):
+            kind = load_part(AutoConfig, checkpoint).model_type
             if kind != "whisper":
                 raise ValueError(f"it is a {kind} model, not a Whisper one")
-            self.network = load_network(WhisperForConditionalGeneration, source)
-            self.extractor = WhisperFeatureExtractor.from_pretrained(source)
+            self.network = load_network(WhisperForConditionalGeneration, checkpoint)
+            self.extractor = load_part(WhisperFeatureExtractor, checkpoint)
         self.encoder, self.decoder = self.network.model.encoder, self.network.model.decoder
         self.start = self.network.config.decoder_start_token_id
         weights = self.encoder.layers[-1].fc2.weight.cpu().numpy().tobytes()

@@ -10,16 +10,16 @@ from annotated_types import Ge
 
 import harness
 from harness_hybrid.front_ends import ReadyClassifier
-from harness_neural.pretrained import Pretrained
+from harness_neural.pretrained import Checkpoint, Pretrained, one_thread
 
 if TYPE_CHECKING:
     from harness_neural.whisper import Whisper
 
 
-def _whisper(source: str) -> "Whisper":
+def _whisper(checkpoint: Checkpoint) -> "Whisper":
     from harness_neural.whisper import load_whisper
 
-    return load_whisper(source)
+    return load_whisper(checkpoint)
 
 
 @dataclass
@@ -30,12 +30,15 @@ class WhisperPhones(ReadyClassifier, Pretrained):
     shipped: ClassVar[Path] = Path(__file__).with_name("classifier.npz")
 
     def inputs(self) -> str:
-        return _whisper(self.source).name
+        return _whisper(self.checkpoint).name
 
+    @one_thread()
     def transform(self, signals: Sequence[np.ndarray]) -> list[harness.Phones]:
         from harness_neural.whisper import STEPS_A_FRAME
 
-        frames = (_whisper(self.source).frames(samples, self.sample_rate) for samples in signals)
+        frames = (
+            _whisper(self.checkpoint).frames(samples, self.sample_rate) for samples in signals
+        )
         return [self.classifier_.recognise(parts, STEPS_A_FRAME) for parts in frames]
 
 
@@ -50,13 +53,17 @@ class _WhisperVectors(Pretrained, harness.Saveable):
 class WhisperEmbedding(_WhisperVectors):
     """Whisper's layers, pooled over time. The network runs on the clip's own length, not 30 s."""
 
+    @one_thread()
     def transform(self, signals: Sequence[np.ndarray]) -> list[np.ndarray]:
-        return [_whisper(self.source).embedding(samples, self.sample_rate) for samples in signals]
+        return [
+            _whisper(self.checkpoint).embedding(samples, self.sample_rate) for samples in signals
+        ]
 
 
 class WhisperLanguages(_WhisperVectors):
     """Whisper's own language detection: a score for each language that it knows."""
 
+    @one_thread()
     def transform(self, signals: Sequence[np.ndarray]) -> list[np.ndarray]:
-        whisper = _whisper(self.source)
+        whisper = _whisper(self.checkpoint)
         return [whisper.language_scores(samples, self.sample_rate) for samples in signals]

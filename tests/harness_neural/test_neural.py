@@ -93,7 +93,7 @@ def test_a_language_that_whisper_lacks_is_named():
 def test_the_short_pass_is_the_real_one_when_it_skips_no_padding(corpus):
     from harness_neural.whisper import load_whisper
 
-    whisper = load_whisper(TINY)
+    whisper = load_whisper(WhisperEmbedding(TINY).checkpoint)
     samples = np.resize(soxr.resample(clip(corpus, "de"), 8000, 16000), (1500 - 48) * 320)
     mel = whisper.extractor(samples, sampling_rate=16000, return_tensors="pt").input_features
     start = torch.tensor([[whisper.start]], device=whisper.network.device)

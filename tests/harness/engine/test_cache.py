@@ -1,5 +1,6 @@
 """What reruns and what does not; and that no crash or damage changes a score."""
 
+import contextlib
 import errno
 import os
 import signal
@@ -8,11 +9,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import soundfile
 
 from builders import HARNESS, LM, VSM, Finished, audio_rows, cli, phone_rows, tones
-from harness.data.fingerprint import code_fingerprint
 
 PLUGIN = """
 import os, pathlib, time
@@ -174,6 +175,44 @@ def test_a_full_disk_is_one_message_and_leaves_no_half_result(project, monkeypat
     assert not project.run().worked
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_under_the_cache_is_named(project, monkeypatch):
+    def opened(path, mode="r", *arguments, real=Path.open, **options):
+        is_full = "w" in mode and project.folder / "cache" in path.parents
+        return real(Path("/dev/full") if is_full else path, mode, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", opened)
+    message = project.write().refused()
+    assert "No space left" in message and str(project.folder / "cache") in message.replace("\n", "")
+
+
+def test_workers_end_when_their_parent_is_killed(project):
+    with_plugin(project)
+    (project.folder / "hang").touch()
+    parent = start(project, "killed", jobs=2)
+    try:
+        while not (project.folder / "hanging").exists():
+            assert parent.poll() is None
+            time.sleep(0.05)
+        children = psutil.Process(parent.pid).children(recursive=True)
+        parent.kill()
+        parent.wait()
+        deadline = time.monotonic() + 20
+        while any(map(is_alive, children)) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        assert len(children) >= 2 and not any(map(is_alive, children))
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(parent.pid, signal.SIGKILL)
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def test_a_killed_run_resumes_and_two_at_once_agree(project):
     with_plugin(project)
     expected = project.run("--cache", project.folder / "apart").scores("mine")
@@ -209,5 +248,7 @@ def test_the_cache_command_shows_its_size_and_clears_only_its_own_files(project)
 
 
 def test_a_module_that_does_not_exist_has_no_fingerprint():
+    from harness.data.fingerprint import code_fingerprint
+
     with pytest.raises(ModuleNotFoundError, match=r"harness\.moved"):
         code_fingerprint("harness.moved")

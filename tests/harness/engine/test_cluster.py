@@ -51,10 +51,10 @@ def cluster(tmp_path_factory):
         "--scheduler-file",
         "at.json",
     ]
-    dask = Path(sys.executable).with_name("dask")
-    scheduler = subprocess.Popen([dask, "scheduler", "--port", "0", *common], cwd=elsewhere)
+    dask = [sys.executable, "-m", "dask"]
+    scheduler = subprocess.Popen([*dask, "scheduler", "--port", "0", *common], cwd=elsewhere)
     workers = [
-        subprocess.Popen([dask, "worker", "--nthreads", "1", "--no-nanny", *common], cwd=elsewhere)
+        subprocess.Popen([*dask, "worker", "--nthreads", "1", "--no-nanny", *common], cwd=elsewhere)
         for _ in range(2)
     ]
     try:
@@ -67,7 +67,7 @@ def cluster(tmp_path_factory):
         address = json.loads(text)["address"]
         with Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-        yield address, workers
+        yield address, workers, scheduler
     finally:
         for process in (*workers, scheduler):
             process.kill()
@@ -75,7 +75,7 @@ def cluster(tmp_path_factory):
 
 
 def test_a_cluster_gives_the_local_scores_though_a_worker_is_killed(project, cluster):
-    address, workers = cluster
+    address, workers, _ = cluster
     (project.folder / "mine.py").write_text(PLUGIN)
     (project.folder / "cluster_helper.py").write_text("GAIN = 3")
     mine = {
@@ -96,23 +96,37 @@ def test_a_cluster_gives_the_local_scores_though_a_worker_is_killed(project, clu
     local = project.run("--cache", project.folder / "local")
     assert all(remote.scores(system) == local.scores(system) for system in systems)
 
-    # The surviving worker still holds the old helper.
+    # The surviving worker has loaded the old helper, and a second folder has one of that name.
     (project.folder / "cluster_helper.py").write_text("GAIN = 44")
-    arguments = [
-        "run",
-        project.suite,
-        "--scheduler",
-        address,
-        "--out",
-        project.folder / "stale",
-        *project.shared_options,
-    ]
-    stale = subprocess.run(
-        [Path(sys.executable).with_name("harness"), *map(str, arguments)],
-        capture_output=True,
-        text=True,
+    (project.folder / "other").mkdir()
+    (project.folder / "other" / "mine.py").write_text(PLUGIN.replace('"shares"', '"other"'))
+    (project.folder / "other" / "cluster_helper.py").write_text("GAIN = 9")
+    systems = {name: {"representation": name, "back_end": "svm"} for name in ("shares", "other")}
+    project.write(plugins=["mine.py", "other/mine.py"], systems=systems)
+    remote = project.run("--scheduler", address)
+    local = project.run("--cache", project.folder / "local")
+    assert all(remote.scores(system) == local.scores(system) for system in systems)
+    assert remote.scores("shares") != remote.scores("other")
+
+
+@pytest.mark.parametrize(
+    ("victims", "cause"),
+    [("scheduler", "scheduler has stopped"), ("workers", "workers are all gone")],
+)
+def test_a_cluster_that_dies_is_one_message(project, cluster, monkeypatch, caplog, victims, cause):
+    address, workers, scheduler = cluster
+    monkeypatch.setattr("harness.engine.cluster.RESTART_SECONDS", 1)
+    pids = [process.pid for process in ([scheduler] if victims == "scheduler" else workers)]
+    killing = f"[os.kill(pid, 9) for pid in sorted({pids}, key=lambda pid: pid == os.getpid())]"
+    source = PLUGIN.replace(
+        "        return self", f"        {killing}; __import__('time').sleep(60)"
     )
-    assert stale.returncode == 2 and "other code or library versions for mine.py" in stale.stderr
+    (project.folder / "mine.py").write_text(source.replace("import cluster_helper", ""))
+    project.write(
+        plugins=["mine.py"], systems={"s": {"representation": "shares", "back_end": "svm"}}
+    )
+    assert cause in " ".join(project.refused("--scheduler", address).split())
+    assert not [record for record in caplog.records if record.exc_info]
 
 
 @pytest.mark.skipif(
