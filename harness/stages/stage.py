@@ -4,8 +4,8 @@ import importlib.util
 import inspect
 import itertools
 import math
-from collections.abc import Collection, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any, get_args
 from harness.data.corpus import Corpus
 from harness.data.errors import InputError, blaming, suggest
 from harness.data.fingerprint import code_fingerprint, fingerprint
-from harness.data.sources import BUILT_IN, source_path
+from harness.data.sources import BUILT_IN, SNAPSHOT, source_path
 from harness.files.document import Document, Keys
 from harness.stages.mentions import mentioned_files
 from harness.stages.options import checked, named_paths, parameters, takes_any_option
@@ -78,9 +78,16 @@ class Stage:
         seeds = {key: seed for key in SEED_OPTIONS if key in known and seed is not None}
         return self.type.cls(**(seeds | dict(self.options) | self._pinned))
 
-    def running(self, known: Collection[Path] = ()) -> AbstractContextManager[None]:
+    @contextmanager
+    def running(self, known: Collection[Path] = ()) -> Iterator[None]:
         """Around its work, so that cache entries list the files that it reads, other than `known`."""
-        return running(self.type.module, self._named_paths, known)
+        import joblib
+
+        # Processes that a plugin file starts for itself, as with `n_jobs`, could not import it.
+        is_file = self.type.module in SNAPSHOT
+        in_turn = joblib.parallel_config("sequential") if is_file else nullcontext()
+        with in_turn, running(self.type.module, self._named_paths, known):
+            yield
 
     @cached_property
     def _named_paths(self) -> set[str]:

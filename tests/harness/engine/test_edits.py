@@ -95,12 +95,16 @@ def expected(tmp_path_factory):
     [
         (1, "import utils", "return utils.POWER"),
         (1, "", "return importlib.import_module('uti' + 'ls').POWER"),
+        (1, "import joblib, utils", "return joblib.Parallel(2)([joblib.delayed(utils.get)()])[0]"),
         (2, "", "from utils import POWER; return POWER"),
     ],
 )
 def test_each_plugin_folder_has_its_own_helpers(project, expected, jobs, top, power):
     for n in (1, 3):
-        files = {"method.py": plugin(top, power, n), "utils.py": f"POWER = {n}"}
+        files = {
+            "method.py": plugin(top, power, n),
+            "utils.py": f"POWER = {n}\ndef get(): return POWER",
+        }
         write(project.folder / f"v{n}", files)
     systems = {"old": shares(1), "new": shares(3)}
     project.write(plugins=["v1/method.py", "v3/method.py"], systems=systems)
@@ -190,6 +194,31 @@ def installed(project, monkeypatch):
     monkeypatch.syspath_prepend(project.folder / "src")
     monkeypatch.setenv("PYTHONPATH", str(project.folder / "src"), prepend=":")
     return project.folder / "src" / name / "utils.py"
+
+
+def test_what_a_front_ends_own_tasks_read_is_watched(project, expected):
+    source = plugin("", "return getattr(self, 'power_', 1)").replace(
+        "        if self.wait:",
+        f"        self.power_ = list(harness.parallel_map(lambda _: {CONFIG}, [0, 1], 'Reading'))[0]\n"
+        "        if self.wait:",
+    )
+    write(project.folder, {"mine.py": source})
+    project.write(plugins=["mine.py"], systems={"counts": counts()})
+    for n in (1, 3):
+        write(project.folder, {"config.json": str(n)})
+        assert scores(project, jobs=2)[0]["counts"] == expected[n]["counts"]
+
+
+def test_a_helper_elsewhere_on_the_path_is_reloaded_after_an_edit(project, expected, monkeypatch):
+    write(
+        project.folder, {"mine.py": plugin("import lab_wide", "return lab_wide.POWER"), "far/x": ""}
+    )
+    monkeypatch.syspath_prepend(project.folder / "far")
+    project.write(plugins=["mine.py"], systems={"shares": shares()})
+    for n in (1, 3):
+        write(project.folder, {"far/lab_wide.py": f"POWER = {n}"})
+        assert scores(project)[0]["shares"] == expected[n]["shares"]
+    assert not scores(project)[1]
 
 
 def test_an_installed_plugin_is_reloaded_after_an_edit(project, expected, monkeypatch):
