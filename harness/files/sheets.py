@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from harness.data.errors import InputError
+from harness.data.errors import InputError, naming
 from harness.files.tables import long_cells, read_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -14,7 +14,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A TSV file. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with naming(path), path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerows([as_text(cell) for cell in row] for row in [header, *rows])
 

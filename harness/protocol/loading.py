@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.data.corpus import Audio, Corpus, Sketch, Stretch, Utterance
-from harness.data.errors import InputError, describe_exception, listing, suggest
+from harness.data.errors import InputError, describe_exception, listing, naming, suggest
 from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.data.sources import file_state
 from harness.engine.cache import Cache, WouldRun
@@ -109,7 +109,8 @@ def _generated(reader: Stage, cache: Cache) -> Corpus:
     folder = cache.path(f"{key}-{uuid.uuid4().hex[:8]}")
     folder.mkdir(parents=True)
     try:
-        corpus = reader.build().generate(folder)
+        with naming(folder):
+            corpus = reader.build().generate(folder)
         cache.store(key, (corpus, folder, states(folder)))
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)

@@ -2,16 +2,12 @@
 
 import csv
 import io
-import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
-from harness.data.errors import InputError
 from harness.data.exhibits import ReportTable
-from harness.data.words import some
 from harness.files.sheets import as_text
 from harness.report import tables, wording
 from harness.report.cells import numeric_columns
@@ -89,21 +85,3 @@ FORMATS: dict[str, Callable[[Run], dict[str, bytes]]] = {
     "markdown": markdown_files,
     "csv": csv_files,
 }
-
-
-def write_files(files: dict[str, bytes], folder: Path, overwrite: bool = False) -> None:
-    """Each file appears whole or not at all. Whatever else the folder holds is left alone."""
-    if not overwrite and (taken := [name for name in files if os.path.lexists(folder / name)]):
-        raise InputError(
-            f"{folder}: it already holds {some(taken, 3)}. Choose another --out, or pass"
-            " --overwrite."
-        )
-    for name, data in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".partial-{os.getpid()}")
-        try:
-            partial.write_bytes(data)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from harness.data.exhibits import ReportTable
 from harness.experiment.sweep import Sweep
+from harness.files.output_folder import write_files
 from harness.files.sheets import write_table
 from harness.report import figures, tables, wording
 
@@ -57,5 +58,5 @@ def write_sweep(sweep: Sweep, folder: Path) -> None:
         if row.system == sweep.system
     ]
     write_table(folder / "sweep.tsv", header, rows)
-    for format, data in figures.render(draw_sweep, sweep, formats=("svg", "png")).items():
-        (folder / f"sweep.{format}").write_bytes(data)
+    plots = figures.render(draw_sweep, sweep, formats=("svg", "png"))
+    write_files({f"sweep.{format}": data for format, data in plots.items()}, folder)

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from harness.data.errors import InputError, suggest
+from harness.data.errors import InputError, naming, suggest
 from harness.files.output_folder import file_name
 from harness.runs.results import DecodedPhones, Run
 
@@ -21,7 +21,7 @@ def timed_phones(run: Run, system: str | None) -> dict[str, DecodedPhones]:
 
 
 def write_ctm(phones: dict[str, DecodedPhones], path: Path) -> None:
-    with path.open("x", encoding="utf-8") as file:
+    with naming(path), path.open("x", encoding="utf-8") as file:
         for id, heard in sorted(phones.items()):
             name = re.sub(r"\s", "_", id)
             for start, end, symbol in heard.intervals():
@@ -42,6 +42,6 @@ def write_textgrids(phones: dict[str, DecodedPhones], folder: Path) -> None:
         grid.addTier(
             textgrid.IntervalTier("phones", intervals, 0, intervals[-1][1] if intervals else 0.01)
         )
-        grid.save(
-            str(folder / f"{file_name(id)}.TextGrid"), "long_textgrid", includeBlankSpaces=True
-        )
+        path = folder / f"{file_name(id)}.TextGrid"
+        with naming(path):
+            grid.save(str(path), "long_textgrid", includeBlankSpaces=True)

@@ -11,7 +11,7 @@ import pydantic
 import yaml
 
 from harness.data.errors import InputError
-from harness.files.output_folder import file_name
+from harness.files.output_folder import file_name, write_files
 from harness.files.sheets import read_rows, write_table
 from harness.files.tables import read_text
 from harness.runs.results import FORMAT, DecodedPhones, Results, Run, Trials
@@ -48,12 +48,12 @@ def write_run(run: Run, folder: Path) -> None:
     if run.test:
         _write_trials(run.test, results, folder)
     for system, model in run.models.items():
-        model_path(folder, system).parent.mkdir(exist_ok=True)
-        model_path(folder, system).write_bytes(model)
+        path = model_path(folder, system)
+        write_files({path.name: model}, path.parent)
     heading = "# SYNTHETIC: this run's corpus is generated.\n" if results.corpus.synthetic else ""
     suite = yaml.safe_dump(run.suite, sort_keys=False, allow_unicode=True, default_flow_style=None)
-    (folder / "suite.yaml").write_text(heading + suite, encoding="utf-8")
-    (folder / RESULTS).write_bytes(pydantic.TypeAdapter(Results).dump_json(results, indent=1))
+    summary = pydantic.TypeAdapter(Results).dump_json(results, indent=1)
+    write_files({"suite.yaml": (heading + suite).encode(), RESULTS: summary}, folder)
 
 
 def _write_trials(trials: Trials, results: Results, folder: Path) -> None:

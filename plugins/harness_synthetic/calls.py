@@ -1,5 +1,6 @@
 """One call: what is said, how, and over what line."""
 
+import io
 import re
 import zlib
 from dataclasses import dataclass
@@ -76,7 +77,9 @@ def record(folder: Path, call: Call) -> list[Answer]:
             text, speech, phones, times = _answer(voice, call, seconds, rng)
             heard = _telephone(soxr.resample(speech, espeak.RATE, RATE), tilt, snr, rng)
             path = folder / f"{name}-{prompt}.wav"
-            soundfile.write(path, heard, RATE, subtype="ULAW")
+            sound = io.BytesIO()  # libsndfile's own writes hide their cause, such as a full disk
+            soundfile.write(sound, heard, RATE, subtype="ULAW", format="WAV")
+            path.write_bytes(sound.getvalue())
             answers.append(Answer(path, prompt == STORY, text, phones, times))
     return answers
 

@@ -5,6 +5,7 @@ shard's segments, by labels, by alignment or by decoding, and sums Baum-Welch's 
 """
 
 import contextlib
+import io
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -101,7 +102,9 @@ def _shards(targets: Sequence[Target]) -> Iterator[list[_Shard]]:
 
 def _extract(shard: _Shard) -> list[int]:
     features = [mfcc(harness.read_audio(target.audio, RATE)) for target in shard.targets]
-    np.save(shard.path, np.concatenate(features))
+    saved = io.BytesIO()  # numpy's own writes hide their cause, such as a full disk
+    np.save(saved, np.concatenate(features))
+    shard.path.write_bytes(saved.getbuffer())
     return [len(frames) for frames in features]
 
 

@@ -236,6 +236,15 @@ def test_a_full_disk_names_the_file_and_costs_no_earlier_result(project, out):
     assert contents(out) == before
 
 
+@pytest.mark.parametrize("name", ["key.tsv", "phones.tsv", "results.json"])
+def test_a_full_disk_names_whichever_file_it_stops(project, out, name):
+    project.run()
+    with no_file_larger_than((out / name).stat().st_size - 200):
+        said = overwrite(project, out, status=2)
+    named = Path(said.split("Error: ")[1].removesuffix(": File too large\n"))
+    assert named.is_file() and named.stat().st_size > (out / name).stat().st_size - 200
+
+
 def start(project, jobs, **streams):
     options = [
         "--cache",

@@ -325,7 +325,7 @@ def test_an_interruption_while_the_files_move_in_blocks_nothing(project, monkeyp
     rename, out = Path.rename, project.write().folder / "out"
     with monkeypatch.context() as patched:
         patched.setattr(Path, "rename", interrupted)
-        project.command("run", "--out", out, status=1)
+        project.command("run", "--out", out, status=130)
     assert not (out / "results.json").exists()
     project.command("run", "--out", out)
 
