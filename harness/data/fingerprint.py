@@ -4,6 +4,7 @@ import hashlib
 import json
 import sys
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -111,6 +112,7 @@ def _code(module: str) -> _Code:
 
 def _gather(module: str) -> _Code:
     digests: dict[Path, str] = {}
+    folders: dict[Path, str] = {}
     libraries: set[str] = set()
     packages: set[str] = set()
     compiled: set[str] = set()
@@ -128,20 +130,25 @@ def _gather(module: str) -> _Code:
             libraries.add(top)
             continue
         (packages if path.suffix == ".py" else compiled).add(top)
-        read = _core_file if top == CORE else _plugin_file
-        digests[path], state, imports = read(name, path)
+        digests[path], state, imports = _reader(name)(name, path)
         waiting += imports
         if name not in SNAPSHOT:
             HASHED[state] = name
         if name.count(".") > (name in SNAPSHOT) or path.name == "__init__.py":
-            for file in _data_files(path.parent) if path.parent not in digests else ():
-                digests[file], state, _ = read(None, file)
-                HASHED[state] = name
-            digests[path.parent] = ""
+            folders[path.parent] = name
+    for folder, name in folders.items():
+        for file in _data_files(folder):
+            digests[file], state, _ = _reader(name)(None, file)
+            HASHED[state] = name
     names = sorted({name for top in libraries for name in distributions().get(top, [])})
     versions = {name: _version(name) for name in names}
     digest = fingerprint(sorted(digests.values()), versions, sys.version_info[:2])
     return _Code(digest, versions, packages - compiled)
+
+
+def _reader(module: str) -> Callable[[str | None, Path], tuple[str, FileState, list[str]]]:
+    """Each file is read once for as long as it is loaded. The core is never loaded again."""
+    return _core_file if package_of(module) == CORE else _plugin_file
 
 
 def _read(module: str | None, path: Path) -> tuple[str, FileState, list[str]]:
@@ -158,8 +165,7 @@ def _read(module: str | None, path: Path) -> tuple[str, FileState, list[str]]:
 
 
 def _data_files(folder: Path) -> list[Path]:
-    found = [path for path in folder.glob("*") if path.suffix != ".py" and path.is_file()]
-    return [path for path in found if not path.name.startswith(".")]
+    return [path for path in folder.glob("[!.]*") if path.suffix != ".py" and path.is_file()]
 
 
 _core_file, _plugin_file = cache(_read), cache(_read)

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
 
@@ -49,6 +49,7 @@ def has_changed(state: FileState) -> bool:
     return file_state(Path(state[0])) != state
 
 
+@lru_cache(maxsize=4096)
 def is_library(path: Path) -> bool:
     """Whether an installer put it there, be that in site-packages or in a `--target` folder."""
     if not {"site-packages", "dist-packages"}.isdisjoint(path.parts):
@@ -79,6 +80,9 @@ def source_path(name: str) -> Path | None:
         return SNAPSHOT[name].path
     if file := getattr(sys.modules.get(name), "__file__", None):
         return Path(file)
+    parent = sys.modules.get(name.rpartition(".")[0])
+    if parent and "__path__" not in vars(parent):  # it is a member of a plain module
+        return None
     top, *rest = name.split(".")
     try:
         spec = importlib.util.find_spec(top)

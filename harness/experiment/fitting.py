@@ -2,7 +2,7 @@
 
 import inspect
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
@@ -60,6 +60,8 @@ class JobResult:
     """One for each back-end."""
     seconds: float = 0.0
     cached: bool = True
+    files: reads.Reads = field(default_factory=dict)
+    """What its stages read, if it was run."""
 
 
 def run_jobs(
@@ -83,7 +85,21 @@ def run_jobs(
                 results[tuple(waiting.pop(0).keys)] = result
         except StageFailure as failure:  # it kills its worker; the others go on
             results[tuple(waiting.pop(0).keys)], died = failure, True
-    return {job: results[tuple(job.keys)] for job in jobs}
+    return {job: _noting_edits(results[tuple(job.keys)]) for job in jobs}
+
+
+def _noting_edits(result: JobResult | StageFailure) -> JobResult | StageFailure:
+    if isinstance(result, StageFailure):
+        return result
+    notes = [
+        f"{name} changed during the run, so these scores may mix its versions. Run again."
+        for name, read in result.files.items()
+        if not reads.is_current(name, read)
+    ]
+    for outcome in result.outcomes:
+        for kept in (outcome.notes, *(stage.notes for stage in outcome.stages[-1:])):
+            kept.extend([note for note in notes if note not in kept])
+    return result
 
 
 @reads.collecting()
@@ -122,7 +138,7 @@ def _run(cache: Cache, job: Job) -> JobResult | StageFailure:
         ]
     except StageFailure as failure:
         return failure
-    return JobResult(outcomes, time.perf_counter() - start, cached=False)
+    return JobResult(outcomes, time.perf_counter() - start, cached=False, files=reads.collected())
 
 
 def fit_stage(

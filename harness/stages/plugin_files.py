@@ -65,12 +65,9 @@ def drop_plain_names() -> None:
     """Take back the plain names that helpers were lent."""
     while _lent:
         name, displaced = _lent.popitem()
-        for inner in [
-            inner
-            for inner in list(sys.modules)
-            if inner == name or (inner.startswith(f"{name}.") and not displaced)
-        ]:
-            del sys.modules[inner]
+        inside = [] if displaced else [key for key in sys.modules if key.startswith(f"{name}.")]
+        for key in (name, *inside):
+            sys.modules.pop(key, None)
         if displaced:
             sys.modules[name] = displaced
 

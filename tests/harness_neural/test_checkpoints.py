@@ -40,10 +40,11 @@ def test_new_weights_in_a_folder_give_the_new_result(project):
     torch.set_num_threads(2)
     state, verbosity = torch.get_rng_state(), transformers.logging.get_verbosity()
     first = project.run()
-    assert torch.get_num_threads() == 2 and torch.equal(state, torch.get_rng_state())
-    assert transformers.logging.get_verbosity() == verbosity
+    kept = torch.equal(state, torch.get_rng_state())
     save_whisper(project.folder / "ckpt", 1)
     assert project.run().scores("s") != first.scores("s") and not project.run().worked
+    assert kept and torch.get_num_threads() == 2
+    assert transformers.logging.get_verbosity() == verbosity
 
 
 @pytest.fixture
