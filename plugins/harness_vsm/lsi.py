@@ -37,10 +37,11 @@ class TfidfLsi(harness.Estimator):
     def fit_transform(
         self, utterances: Sequence[harness.Phones], languages: np.ndarray
     ) -> np.ndarray:
+        from sklearn.feature_extraction.text import TfidfTransformer
         from sklearn.utils.extmath import randomized_svd
 
         counts, self.terms_ = self._count(utterances, [None] * self.order)
-        self.idf_ = 1 + np.log((1 + len(utterances)) / (1 + (counts > 0).sum(axis=0)))
+        self.idf_ = TfidfTransformer().fit(counts).idf_
         weighted = self._weigh(counts).astype(np.float32)
         rank = min(self.rank, *weighted.shape)
         self.directions_ = randomized_svd(weighted, rank, n_iter=4, random_state=self.seed)[2].T
@@ -64,12 +65,11 @@ class TfidfLsi(harness.Estimator):
         ]
 
     def _weigh(self, counts: "csr_array") -> "csr_array":
-        from sklearn.preprocessing import normalize
+        from sklearn.feature_extraction.text import TfidfTransformer
 
-        weighted = counts.copy()
-        frequencies = 1 + np.log(counts.data) if self.sublinear else counts.data
-        weighted.data = frequencies * self.idf_[counts.indices]
-        return normalize(weighted)
+        tfidf = TfidfTransformer(sublinear_tf=self.sublinear)
+        tfidf.idf_ = self.idf_  # all that it learns, and so all that is saved
+        return tfidf.transform(counts)
 
     def _project(self, counts: "csr_array") -> np.ndarray:
         from sklearn.preprocessing import normalize
