@@ -8,10 +8,11 @@ from hmmlearn.hmm import GMMHMM
 from workbench import Workbench, best_of, report
 
 import harness
+from harness_acoustics import RATE
+from harness_acoustics.mfcc import mfcc
 from harness_upr.baum_welch import accumulate
 from harness_upr.decoder import recognise
-from harness_upr.features import mfcc
-from harness_upr.model import RATE, PhoneModels, expand
+from harness_upr.model import PhoneModels, expand
 from harness_upr.training import grow
 
 

@@ -16,7 +16,7 @@ import harness
 from harness.config.suite import load_suite
 from harness.experiment.decoding import stacked
 from harness.experiment.fitting import fit_stage
-from harness_corpora.commonvoice import CommonVoice
+from harness_corpora import CommonVoice
 
 
 def scorer(pipeline, utterances):

@@ -10,8 +10,9 @@ from workbench import PAPER_SIZE, Workbench, report
 
 from harness.scoring import metrics
 from harness.scoring.calibration import calibrate
+from harness_classifiers import SigmoidSvms
+from harness_ngrams import TfidfLsi
 from harness_subspace import Eigenframes, KernelLda
-from harness_vsm import SigmoidSvms, TfidfLsi
 
 
 def stage_times(results: Any) -> str:

@@ -8,7 +8,7 @@ stand_in: {use: synthetic, languages: [english, spanish], stories_only: true, ca
 languages: [english, spanish]
 front_end: transcripts
 
-# Only the long stories are labelled, so dev's and test's are cut into pieces under 10 s.
+# Only the long stories are labelled, so dev's and test's are cut into segments under 10 s.
 cut_at_pauses: 10
 tune_folds: 10
 

@@ -4,6 +4,8 @@ import harness
 from harness_articulatory.svm import TrigramSvms
 from harness_articulatory.trigrams import ArticulatoryTrigrams
 
+__all__ = ["ArticulatoryTrigrams", "TrigramSvms"]
+
 
 @harness.hookimpl
 def harness_representations() -> dict[str, type]:

@@ -48,7 +48,7 @@ def articulatory_code(symbol: str) -> tuple[int, ...] | None:
     if manner == "vowel":
         manner = "lax" if letter in _LAX else "tense"
         rounding = 1 if phone.rounded else 2
-        height = 1 if phone.height >= 6 else 2 if phone.height >= 3 else 3
+        height = _height(phone)
         extra = _LENGTHS.get(letter, 0)
     if "syllabic" in marks:
         extra = _SYLLABIC
@@ -58,3 +58,10 @@ def articulatory_code(symbol: str) -> tuple[int, ...] | None:
         extra = _LONG
     place = _PLACES.index(_NEAREST_PLACE.get(phone.place, phone.place)) + 1
     return _MANNERS.index(manner) + 1, place, 1 if phone.voiced else 2, rounding, height, extra
+
+
+def _height(vowel: Phone) -> int:
+    """Table 1's high, mid and low, from the chart's seven steps."""
+    if vowel.height >= 6:
+        return 1
+    return 2 if vowel.height >= 3 else 3

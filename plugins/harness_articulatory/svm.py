@@ -7,10 +7,10 @@ import numpy as np
 from annotated_types import Gt
 
 import harness
+from harness_articulatory.exhibits import components_plot, reduction_table
 from harness_articulatory.trigrams import Trigrams
 
 MOST_VECTORS = 200
-PLOTTED_TRIGRAMS = 500
 
 
 @dataclass
@@ -80,27 +80,4 @@ class TrigramSvms(harness.Estimator):
         """The paper's Table 3 and Figure 2."""
         trigrams, every, distinct = self._reduction
         names = self.classes_.tolist()
-        table = harness.ReportTable(
-            "Training trigrams before and after reduction",
-            ["Language", "Before", "After", "Kept"],
-            [
-                [name, len(before), len(after), f"{len(after) / len(before):.1%}"]
-                for name, before, after in zip(names, every, distinct, strict=True)
-            ],
-            "As in Núñez's Table 3: one copy of each distinct trigram is kept for each language.",
-        )
-        rng, each = np.random.default_rng(0), max(PLOTTED_TRIGRAMS // len(names), 2)
-        samples = [trigrams.expand(rng.permutation(cells)[:each]) for cells in distinct]
-        centre = np.concatenate(samples).mean(axis=0)
-        axes = np.linalg.svd(np.concatenate(samples) - centre, full_matrices=False)[2][:2]
-        plot = harness.ReportPlot(
-            "Principal components of the training trigrams",
-            "First component",
-            "Second component",
-            {
-                n: ((s - centre) @ axes.T).round(3).tolist()
-                for n, s in zip(names, samples, strict=True)
-            },
-            caption=f"As in Núñez's Figure 2: {sum(map(len, samples))} distinct trigrams, drawn at random.",
-        )
-        return [table, plot]
+        return [reduction_table(names, every, distinct), components_plot(names, distinct, trigrams)]

@@ -11,6 +11,7 @@ import numpy as np
 import harness
 from harness_articulatory.codes import SILENCE, articulatory_code
 from harness_phonetics.alphabets import read_mapping
+from harness_phonetics.pauses import drop_pauses
 
 MOST_UNKNOWN = 0.05
 """The share of training phones that may have no IPA value. Those are skipped."""
@@ -71,6 +72,6 @@ class ArticulatoryTrigrams(harness.Estimator):
         return self
 
     def transform(self, utterances: Sequence[harness.Phones]) -> Trigrams:
-        ids = (self.vector_of_phone_[(u if self.pauses else u.speech()).ids] for u in utterances)
+        ids = (self.vector_of_phone_[u.ids] for u in drop_pauses(utterances, unless=self.pauses))
         size = len(self.vectors_)
         return Trigrams(self.vectors_, [harness.ngram_codes(i[i >= 0], 3, size) for i in ids])

@@ -12,6 +12,8 @@ from harness_corpora.lhotse import Lhotse
 from harness_corpora.manifest import Manifest
 from harness_corpora.ogi import Ogi
 
+__all__ = ["CommonVoice", "Fleurs", "Folders", "Kaldi", "Lhotse", "Manifest", "Ogi"]
+
 
 @harness.hookimpl
 def harness_corpora() -> dict[str, type]:

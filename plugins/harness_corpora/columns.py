@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 
 from harness import InputError, Row, Split, Table
-from harness_corpora.layout import SPLITS, SPLITS_ON_DISC, composed, split_in
 from harness_corpora.speakers import SpeakerOptions, speaker_named
+from harness_corpora.spelling import composed
+from harness_corpora.split_names import SPLITS, SPLITS_ON_DISC, split_in
 
 SPLIT_CELLS: dict[str, Split | None] = {"": None, **SPLITS, "recognizer": "recognizer"}
 

@@ -24,7 +24,8 @@ class CommonVoice(SpeakerOptions):
     @classmethod
     def recognises(cls, path: Path) -> int:
         try:
-            return 2 * any((folder / "clips").is_dir() for folder in cls(path)._locales().values())
+            folders = cls(path)._locales().values()
+            return 2 if any((folder / "clips").is_dir() for folder in folders) else 0
         except InputError:
             return 0
 

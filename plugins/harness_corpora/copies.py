@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from harness import Utterance
-from harness_corpora.layout import SOUND_SUFFIXES
+from harness_corpora.disc import SOUND_SUFFIXES
 
 
 def _marks(prefixes: str, suffixes: str) -> re.Pattern[str]:

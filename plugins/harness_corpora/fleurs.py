@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import Audio, Corpus, InputError, Utterance, read_text
+from harness_corpora.disc import SOUND_SUFFIXES
 from harness_corpora.labelling import Labeller, LabelOptions
-from harness_corpora.layout import SOUND_SUFFIXES, SPLITS
+from harness_corpora.split_names import SPLITS
 
 _NO_SPEAKERS = (
     "FLEURS names no speakers. Its makers kept train's speakers out of dev and test, which the "
@@ -23,7 +24,7 @@ class Fleurs(LabelOptions):
 
     @classmethod
     def recognises(cls, path: Path) -> int:
-        return 2 * any((table.parent / "audio").is_dir() for table in _tables(path))
+        return 2 if any((table.parent / "audio").is_dir() for table in _tables(path)) else 0
 
     def read(self) -> Corpus:
         if not (tables := _tables(self.root)):

@@ -9,9 +9,11 @@ from typing import Annotated
 from annotated_types import Ge
 
 from harness import Audio, Corpus, InputError, Utterance, read_text
+from harness_corpora.disc import SOUND_SUFFIXES, walk
 from harness_corpora.labelling import Labeller, LabelOptions, in_order_of_preference
-from harness_corpora.layout import SOUND_SUFFIXES, SPLITS_ON_DISC, Languages, composed, walk
 from harness_corpora.speakers import CopyOptions, with_copies_and_speakers
+from harness_corpora.spelling import Languages, composed
+from harness_corpora.split_names import SPLITS_ON_DISC
 
 _NO_SPEAKER = re.compile(r"(audio|clip|sound|recording|wave?|flac|mp3|speech|data)s?", re.I)
 _VIDEO = re.compile(r"(.+?)(__\w__S\d+)?---[\d.]+-[\d.]+")
@@ -31,7 +33,7 @@ class Folders(LabelOptions, CopyOptions):
     @classmethod
     def recognises(cls, path: Path) -> int:
         sounds = (file for file in walk(path) if file.suffix.lower() in SOUND_SUFFIXES)
-        return int(path.is_dir() and any(file.parent != path for file in sounds))
+        return 1 if path.is_dir() and any(file.parent != path for file in sounds) else 0
 
     def read(self) -> Corpus:
         files = list(walk(self.root))

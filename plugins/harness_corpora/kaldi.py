@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness import Audio, Corpus, InputError, Split, Utterance, read_text
-from harness_corpora.labelling import Labeller, LabelOptions, Stretch
-from harness_corpora.layout import SPLITS_ON_DISC, Languages, composed, split_in, with_distinct_ids
+from harness_corpora.labelling import Labeller, LabelOptions, Segment
 from harness_corpora.sources import CommandOptions, Sources
 from harness_corpora.speakers import CopyOptions, with_copies_and_speakers
+from harness_corpora.spelling import Languages, composed
+from harness_corpora.split_names import SPLITS_ON_DISC, split_in, with_distinct_ids
 
 Listing = dict[str, tuple[str, str]]
 """Each line's first field; then the rest of it, and its place as `file:line`."""
@@ -24,7 +25,7 @@ class Kaldi(LabelOptions, CommandOptions, CopyOptions):
 
     @classmethod
     def recognises(cls, path: Path) -> int:
-        return 2 * bool(_data_folders(path))
+        return 2 if _data_folders(path) else 0
 
     def read(self) -> Corpus:
         found = _data_folders(self.root)
@@ -69,15 +70,15 @@ class Kaldi(LabelOptions, CommandOptions, CopyOptions):
         utterances, recordings = [], set()
         for id, (rest, where) in listed.items():
             try:
-                stretch = _stretch(rest, where) if segments else Stretch(id)
-                recordings.add(recording := stretch.recording)
+                segment = _segment(rest, where) if segments else Segment(id)
+                recordings.add(recording := segment.recording)
                 if sounds and recording not in sounds:
                     raise InputError(f"{where}: wav.scp has no recording '{recording}'")
                 audio = _audio(*sounds[recording], folder, sources) if sounds else None
                 if audio:
-                    channel = stretch.channel if audio.channel is None else audio.channel
-                    stretch = stretch._replace(channel=channel)
-                    audio = Audio(audio.path, *stretch[1:])
+                    channel = segment.channel if audio.channel is None else audio.channel
+                    segment = segment._replace(channel=channel)
+                    audio = Audio(audio.path, *segment[1:])
                 if not (language := languages.get(id) or languages.get(recording)):
                     raise InputError(f"{where}: utt2lang has no '{id}'")
                 if speakers and id not in speakers:
@@ -94,7 +95,7 @@ class Kaldi(LabelOptions, CommandOptions, CopyOptions):
                     text=text or None,
                     copy_of=original,
                 )
-                utterances.append(labeller.label(utterance, stretch))
+                utterances.append(labeller.label(utterance, segment))
             except InputError as error:
                 problems.append(str(error))
         problems += [
@@ -149,7 +150,7 @@ def _audio(entry: str, where: str, folder: Path, sources: Sources) -> Audio:
     return sources.file(entry, folder, where)
 
 
-def _stretch(rest: str, where: str) -> Stretch:
+def _segment(rest: str, where: str) -> Segment:
     """An end of -1 is the end of the recording. A channel, counted from 0, may follow."""
     try:
         recording, first, last, *more = rest.split()
@@ -158,5 +159,5 @@ def _stretch(rest: str, where: str) -> Stretch:
     except ValueError:
         raise InputError(f"{where}: expected `utterance recording start end`") from None
     if not 0 <= start < (math.inf if end == -1 else end) or end == math.inf:
-        raise InputError(f"{where}: no stretch of time runs from {first} to {last} s")
-    return Stretch(recording, start, None if end == -1 else end, channel)
+        raise InputError(f"{where}: no segment can run from {first} to {last} s")
+    return Segment(recording, start, None if end == -1 else end, channel)

@@ -23,15 +23,15 @@ Lines = Sequence[tuple[int, list[str]]]
 T = TypeVar("T")
 
 
-class Segment(NamedTuple):
-    """The times are NaN where the file gives none."""
+class Label(NamedTuple):
+    """One phone in a file. The times are NaN where the file gives none."""
 
     start: Seconds
     end: Seconds
     symbol: str
 
 
-Channels = list[list[Segment]]
+Channels = list[list[Label]]
 """Only a CTM file can label more than one."""
 
 
@@ -63,13 +63,13 @@ def read_entries(
     return {"": [_timed(path, lines, phn_rate)]}
 
 
-def as_labels(segments: Sequence[Segment], alphabet: Alphabet) -> Labels:
-    times = np.array([segment[:2] for segment in segments], dtype=float).reshape(-1, 2)
-    symbols = tuple(segment.symbol for segment in segments)
+def as_labels(labels: Sequence[Label], alphabet: Alphabet) -> Labels:
+    times = np.array([label[:2] for label in labels], dtype=float).reshape(-1, 2)
+    symbols = tuple(label.symbol for label in labels)
     return Labels(symbols, alphabet, None if np.isnan(times).any() else times)
 
 
-def read_ptlola(path: Path) -> list[Segment]:
+def read_ptlola(path: Path) -> list[Label]:
     """CSLU's format: a header, then `start end label` in frames. A closure joins its release."""
     lines = _lines(path)
     size = _header_size(lines)
@@ -77,11 +77,11 @@ def read_ptlola(path: Path) -> list[Segment]:
     scale = re.search(r"(?i)MillisecondsPerFrame\s*:?\s*(\d*[.,]?\d+)", header)
     if not scale or not (milliseconds := _number(scale[1])):
         raise InputError(f"{path}: expected `MillisecondsPerFrame: N`, then `END OF HEADER`")
-    joined: list[Segment] = []
-    for segment in _timed(path, lines[size:], 1000 / milliseconds):
-        if joined and is_release_of(joined[-1].symbol, segment.symbol):
-            segment = segment._replace(start=joined.pop().start)
-        joined.append(segment)
+    joined: list[Label] = []
+    for label in _timed(path, lines[size:], 1000 / milliseconds):
+        if joined and is_release_of(joined[-1].symbol, label.symbol):
+            label = label._replace(start=joined.pop().start)
+        joined.append(label)
     return joined
 
 
@@ -90,11 +90,11 @@ def _header_size(lines: Lines) -> int:
     return next((size for size, text in texts if "END OF HEADER" in text), 0)
 
 
-def _textgrid(path: Path, tier: str | None) -> list[Segment]:
+def _textgrid(path: Path, tier: str | None) -> list[Label]:
     """An empty interval is a pause."""
     intervals = read_tier(path, tier)
     try:
-        return [_segment(a, b, "_".join(text.split()) or "sil") for a, b, text in intervals]
+        return [_checked(a, b, "_".join(text.split()) or "sil") for a, b, text in intervals]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -102,22 +102,22 @@ def _textgrid(path: Path, tier: str | None) -> list[Segment]:
 def _ctm(path: Path, lines: Lines) -> dict[str, Channels]:
     """Kaldi's numbers are looked up in a `phones.txt` beside it, and lose their word positions."""
 
-    def parse(fields: list[str]) -> tuple[str, str, Segment]:
+    def parse(fields: list[str]) -> tuple[str, str, Label]:
         name, channel, start, duration, symbol = fields[:5]
         first = _number(start)
-        return name, channel, _segment(first, round(first + _number(duration), 9), symbol)
+        return name, channel, _checked(first, round(first + _number(duration), 9), symbol)
 
     lines = [line for line in lines if not line[1][0].startswith((";;", "#"))]
     rows = _parsed(path, lines, "name channel start duration label", parse)
     table, symbols = path.with_name("phones.txt"), {}
-    if all(segment.symbol.isdecimal() for *_, segment in rows) and table.is_file():
+    if all(label.symbol.isdecimal() for *_, label in rows) and table.is_file():
         symbols = {str(number): symbol for number, symbol in enumerate(read_symbols(table))}
-        if absent := {segment.symbol for *_, segment in rows} - symbols.keys():
+        if absent := {label.symbol for *_, label in rows} - symbols.keys():
             raise InputError(f"{path}: {table} has no phone numbered {min(absent)}")
-    entries: dict[str, dict[str, list[Segment]]] = defaultdict(lambda: defaultdict(list))
+    entries: dict[str, dict[str, list[Label]]] = defaultdict(lambda: defaultdict(list))
     for name, channel, (start, end, symbol) in rows:
         symbol = re.sub(r"(?<=.)_[BIES]$", "", symbols.get(symbol, symbol))
-        entries[name][channel].append(Segment(start, end, symbol))
+        entries[name][channel].append(Label(start, end, symbol))
     return {name: [_in_order(by[c]) for c in sorted(by)] for name, by in entries.items()}
 
 
@@ -145,24 +145,26 @@ def _mlf(path: Path, lines: Lines) -> dict[str, Channels]:
     return entries
 
 
-def _htk(path: Path, lines: Lines) -> list[Segment]:
+def _htk(path: Path, lines: Lines) -> list[Label]:
     """The first alternative, less triphone contexts. Short times with a fraction are in seconds."""
     lines = lines[: next((i for i, line in enumerate(lines) if line[1] == ["///"]), None)]
     if all(len(fields) == 1 for _, fields in lines):
-        segments = [Segment(math.nan, math.nan, fields[0]) for _, fields in lines]
+        labels = [Label(math.nan, math.nan, fields[0]) for _, fields in lines]
     else:
         times = (field for _, fields in lines for field in fields[:2])
         in_seconds = any(re.fullmatch(r"\d{0,5}[.,]\d*[1-9]0*", time) for time in times)
-        segments = _timed(path, lines, 1 if in_seconds else _HTK_RATE)
-    if any(re.fullmatch(r".+-.+\+.+", segment.symbol) for segment in segments):
-        return [s._replace(symbol=re.sub(r"^.+?-(?=.)|(?<=.)\+.+", "", s.symbol)) for s in segments]
-    return segments
+        labels = _timed(path, lines, 1 if in_seconds else _HTK_RATE)
+    if any(re.fullmatch(r".+-.+\+.+", label.symbol) for label in labels):
+        return [
+            one._replace(symbol=re.sub(r"^.+?-(?=.)|(?<=.)\+.+", "", one.symbol)) for one in labels
+        ]
+    return labels
 
 
-def _timed(path: Path, lines: Lines, rate: float) -> list[Segment]:
-    def parse(fields: list[str]) -> Segment:
+def _timed(path: Path, lines: Lines, rate: float) -> list[Label]:
+    def parse(fields: list[str]) -> Label:
         start, end, symbol = fields[:3]
-        return _segment(_number(start), _number(end), symbol, rate)
+        return _checked(_number(start), _number(end), symbol, rate)
 
     return _in_order(_parsed(path, lines, "start end label", parse))
 
@@ -186,15 +188,15 @@ def _parsed(path: Path, lines: Lines, form: str, parse: Callable[[list[str]], T]
     return rows
 
 
-def _segment(start: float, end: float, symbol: str, rate: float = 1) -> Segment:
+def _checked(start: float, end: float, symbol: str, rate: float = 1) -> Label:
     if not 0 <= start <= end < math.inf:
-        raise InputError(f"no segment can run from {start:.12g} to {end:.12g}")
-    return Segment(start / rate, end / rate, symbol)
+        raise InputError(f"no label can run from {start:.12g} to {end:.12g}")
+    return Label(start / rate, end / rate, symbol)
 
 
 def _number(text: str) -> float:
     return float(text.replace(",", "."))
 
 
-def _in_order(segments: Iterable[Segment]) -> list[Segment]:
-    return sorted(segments, key=lambda segment: segment.start + segment.end)
+def _in_order(labels: Iterable[Label]) -> list[Label]:
+    return sorted(labels, key=lambda label: label.start + label.end)

@@ -13,8 +13,9 @@ from annotated_types import Gt
 
 from harness import Alphabet, Corpus, InputError, Seconds, Utterance
 from harness_corpora import label_files
-from harness_corpora.label_files import Channels, Segment
-from harness_corpora.layout import SOUND_SUFFIXES, composed, walk
+from harness_corpora.disc import SOUND_SUFFIXES, walk
+from harness_corpora.label_files import Channels, Label
+from harness_corpora.spelling import composed
 from harness_phonetics.alphabets import AlphabetName, make_alphabet
 
 NOT_YET_KNOWN = Alphabet("other")
@@ -42,7 +43,7 @@ class LabelOptions:
     """Symbols for pauses and noises, beyond the usual ones."""
 
 
-class Stretch(NamedTuple):
+class Segment(NamedTuple):
     """Where an utterance lies in its recording, whose sound may be absent."""
 
     recording: str = ""
@@ -51,7 +52,7 @@ class Stretch(NamedTuple):
     channel: int | None = None
 
 
-_WHOLE = Stretch()
+_WHOLE = Segment()
 
 
 @dataclass(eq=False)
@@ -74,7 +75,7 @@ class Labeller:
         self._absent: dict[Path, list[str]] = defaultdict(list)
 
     def label(
-        self, utterance: Utterance, stretch: Stretch = _WHOLE, source: Path | None = None
+        self, utterance: Utterance, segment: Segment = _WHOLE, source: Path | None = None
     ) -> Utterance:
         """With its labels from `source`, or from the option `labels`. Raises `InputError`."""
         if utterance.labels or not (source := source or self._options.labels):
@@ -86,12 +87,12 @@ class Labeller:
                 self._failures[source] = str(error)
         if source in self._failures:
             return utterance
-        segments = self._segments(utterance, stretch, source)
-        if segments is None:
+        labels = self._labels(utterance, segment, source)
+        if labels is None:
             self._absent[source].append(utterance.id)
         else:
             self._found.add(source)
-        return replace(utterance, labels=label_files.as_labels(segments or [], NOT_YET_KNOWN))
+        return replace(utterance, labels=label_files.as_labels(labels or [], NOT_YET_KNOWN))
 
     def corpus(
         self, name: str, utterances: list[Utterance], notes: list[str], problems: list[str]
@@ -139,12 +140,10 @@ class Labeller:
             index[entry.name[0]].append(entry)
         return dict(index)
 
-    def _segments(
-        self, utterance: Utterance, stretch: Stretch, source: Path
-    ) -> list[Segment] | None:
+    def _labels(self, utterance: Utterance, segment: Segment, source: Path) -> list[Label] | None:
         index, id = self._indexes[source], utterance.id
         file = utterance.audio.path if utterance.audio else utterance.features
-        whole = [_name(str(name)) for name in (stretch.recording, file) if name]
+        whole = [_name(str(name)) for name in (segment.recording, file) if name]
         # An entry that is named for the utterance, and not for its recording, starts with it.
         own = [n for n in [_name(id)] if n[0] in index and all(n[0] != w[0] for w in whole)]
         # A file of one entry that is the utterance's own may call it anything.
@@ -154,30 +153,30 @@ class Labeller:
             return None
         entry = _closest(index[name[0]], name)
         channels = entry.channels or next(iter(self._read(entry.file).values()), None) or [[]]
-        entry.channels, channel = channels, stretch.channel if len(channels) > 1 else 0
+        entry.channels, channel = channels, segment.channel if len(channels) > 1 else 0
         if channel is None or channel >= len(channels):
             raise InputError(
                 f"{entry.file}: '{name[0]}' has labels for {len(channels)} channels, and '{id}' "
                 "names none of them"
             )
-        is_part = bool(stretch.start or stretch.end) and not own
-        owner = (file or ("" if is_part else id), stretch.channel, id if own else "")
+        is_part = bool(segment.start or segment.end) and not own
+        owner = (file or ("" if is_part else id), segment.channel, id if own else "")
         first, other = self._owners.setdefault((entry, channel), (owner, id))
         if (name[0] or is_shared) and first != owner:
             raise InputError(
                 f"{entry.file}: the same labels fit both '{other}' and '{id}'; give each its own"
             )
-        segments, start, end = channels[channel], stretch.start, stretch.end or math.inf
-        if own and segments and segments[-1].end > end - start + _OVERRUN:
+        labels, start, end = channels[channel], segment.start, segment.end or math.inf
+        if own and labels and labels[-1].end > end - start + _OVERRUN:
             raise InputError(
                 f"{entry.file}: '{id}' lasts {end - start:g} s, but its labels run to "
-                f"{segments[-1].end:g} s. Times in a whole recording go under the recording's name"
+                f"{labels[-1].end:g} s. Times in a whole recording go under the recording's name"
             )
-        if not (is_part and segments):
-            return segments
-        if math.isnan(segments[0].start):
+        if not (is_part and labels):
+            return labels
+        if math.isnan(labels[0].start):
             raise InputError(f"{entry.file}: it has no times, so '{id}' cannot be cut out of it")
-        if not (inside := _cut(segments, start, end)) and not name[0]:
+        if not (inside := _between(labels, start, end)) and not name[0]:
             raise InputError(f"{entry.file}: it has no label between the start and end of '{id}'")
         return inside
 
@@ -209,12 +208,12 @@ def _closest(entries: list[_Entry], name: Name) -> _Entry:
     return entries[shared.index(max(shared))]
 
 
-def _cut(segments: list[Segment], start: Seconds, end: Seconds) -> list[Segment]:
-    """Those whose middles lie in the stretch, timed from its start."""
+def _between(labels: list[Label], start: Seconds, end: Seconds) -> list[Label]:
+    """Those whose middles lie in the segment, timed from its start."""
     first, last = (
-        bisect_left(segments, time, key=lambda s: (s.start + s.end) / 2) for time in (start, end)
+        bisect_left(labels, time, key=lambda s: (s.start + s.end) / 2) for time in (start, end)
     )
     return [
-        Segment(max(s.start, start) - start, min(s.end, end) - start, s.symbol)
-        for s in segments[first:last]
+        Label(max(s.start, start) - start, min(s.end, end) - start, s.symbol)
+        for s in labels[first:last]
     ]

@@ -9,10 +9,11 @@ from typing import Annotated, Any, TypeVar, cast
 from annotated_types import Ge, Gt
 
 from harness import Audio, Corpus, InputError, Utterance, read_text
-from harness_corpora.labelling import Labeller, LabelOptions, Stretch
-from harness_corpora.layout import Languages, composed, split_in, with_distinct_ids
+from harness_corpora.labelling import Labeller, LabelOptions, Segment
 from harness_corpora.sources import CommandOptions, Sources
 from harness_corpora.speakers import CopyOptions, with_copies_and_speakers
+from harness_corpora.spelling import Languages, composed
+from harness_corpora.split_names import split_in, with_distinct_ids
 
 T = TypeVar("T")
 
@@ -65,7 +66,7 @@ class Lhotse(LabelOptions, CommandOptions, CopyOptions):
 
     @classmethod
     def recognises(cls, path: Path) -> int:
-        return 2 * bool(_manifests(path))
+        return 2 if _manifests(path) else 0
 
     def read(self) -> Corpus:
         if not (files := _manifests(self.root)):
@@ -88,8 +89,8 @@ class Lhotse(LabelOptions, CommandOptions, CopyOptions):
                     found = Utterance(
                         supervision.id, language, audio, speaker, split, supervision.text
                     )
-                    stretch = Stretch(recording.id, audio.start, audio.end, audio.channel)
-                    utterances.append(labeller.label(found, stretch))
+                    segment = Segment(recording.id, audio.start, audio.end, audio.channel)
+                    utterances.append(labeller.label(found, segment))
                 except InputError as error:
                     problems.append(str(error))
         name = files[0].absolute().parent.name

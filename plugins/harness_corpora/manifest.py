@@ -6,10 +6,10 @@ from pathlib import Path
 
 from harness import Audio, Corpus, InputError, Labels, Row, Table, Utterance, read_table
 from harness_corpora.columns import SPLIT_CELLS, cell, speaker_column, split_column
-from harness_corpora.labelling import NOT_YET_KNOWN, Labeller, LabelOptions, Stretch
-from harness_corpora.layout import Languages, composed
+from harness_corpora.labelling import NOT_YET_KNOWN, Labeller, LabelOptions, Segment
 from harness_corpora.row_ids import FILE_COLUMNS, default_names, path_in
 from harness_corpora.speakers import CopyOptions, with_copies_and_speakers
+from harness_corpora.spelling import Languages, composed
 
 _CONTENT = ("path", "phones", "labels", "features")
 _COLUMNS = (
@@ -42,8 +42,9 @@ class Manifest(LabelOptions, CopyOptions):
         try:
             file = cls(path)._file()
             if file == path or file.stem.lower() == "manifest":
-                return 2 * (file.suffix.lower() in (".csv", ".tsv", ".txt"))
-            return 2 * any(name in _CONTENT for name in read_table(file, ("language",)).columns)
+                return 2 if file.suffix.lower() in (".csv", ".tsv", ".txt") else 0
+            columns = read_table(file, ("language",)).columns
+            return 2 if any(name in _CONTENT for name in columns) else 0
         except InputError:
             return 0
 
@@ -122,7 +123,7 @@ def _utterance(row: Row, name: str, split: str, labeller: Labeller, labelled: bo
     faults = {
         "the language is empty": not row["language"],
         f"split '{split}' is not train, dev or test": split.lower() not in SPLIT_CELLS,
-        f"no stretch of time runs from {start:g} to {end:g} s": not 0 <= start < end,
+        f"no segment can run from {start:g} to {end:g} s": not 0 <= start < end,
         f"channel '{row['channel']}' is not 0, 1, ...": channel < 0 or not channel.is_integer(),
         "it has both phones and labels; give one": row["phones"] and row["labels"],
         "it names no file": not (labelled or has_phones or any(row[name] for name in FILE_COLUMNS)),
@@ -131,8 +132,8 @@ def _utterance(row: Row, name: str, split: str, labeller: Labeller, labelled: bo
         raise InputError(f"{row.where}: {'; '.join(found)}")
 
     only = int(channel) if row["channel"] else None
-    stretch = Stretch("", start, end if end < math.inf else None, only)
-    audio = Audio(path_in(row, "path"), *stretch[1:]) if row["path"] else None
+    segment = Segment("", start, end if end < math.inf else None, only)
+    audio = Audio(path_in(row, "path"), *segment[1:]) if row["path"] else None
     labels = None
     if row["phones"] or (has_phones and not (audio or labelled or row["labels"])):
         labels = Labels(tuple(row["phones"].split()), NOT_YET_KNOWN)
@@ -151,4 +152,4 @@ def _utterance(row: Row, name: str, split: str, labeller: Labeller, labelled: bo
         seconds=end - start if not audio and end < math.inf else None,
         copy_of=row["copy_of"] or None,
     )
-    return labeller.label(utterance, stretch, path_in(row, "labels") if row["labels"] else None)
+    return labeller.label(utterance, segment, path_in(row, "labels") if row["labels"] else None)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from harness import Audio, Corpus, InputError, Seconds, Split, Utterance, read_audio
-from harness_corpora.label_files import Segment, as_labels, read_ptlola
+from harness_corpora.label_files import Label, as_labels, read_ptlola
 from harness_corpora.ogi_disc import KINDS, Call, Disc, Recording, Release, read_lists, search
 from harness_phonetics.alphabets import make_alphabet
 
@@ -37,28 +37,29 @@ class Ogi:
             disc = search([path])
         except InputError:
             return 0
-        return 2 * (len(disc.old.audio | disc.new.audio | disc.new.labels) > len(disc.strangers))
+        known = disc.old.audio | disc.new.audio | disc.new.labels
+        return 2 if len(known) > len(disc.strangers) else 0
 
     def read(self) -> Corpus:
         roots = self.root if isinstance(self.root, list) else [self.root]
         disc = search(roots)
         notes: list[str] = []
         problems: list[str] = []
-        audio, segments = _pair(disc, notes, problems)
+        audio, labels = _pair(disc, notes, problems)
         if disc.strangers:
             notes.append(f"Files with no OGI-TS name were left out: {_some(disc.strangers)}.")
 
         splits: dict[Recording, Split | None]
         if self.calls == "labelled":
-            splits = dict.fromkeys(segments)
+            splits = dict.fromkeys(labels)
             wanted = "phone labels (.ptlola files, which LDC2006S35 has under labels/)"
         else:
-            splits = _protocol(disc, audio, set(segments), notes, problems)
+            splits = _protocol(disc, audio, set(labels), notes, problems)
             wanted = "sound files in the ten test languages"
         if not problems and set(splits.values()) <= {"recognizer"}:
             raise InputError(f"{', '.join(map(str, roots))}: found no {wanted}")
 
-        counts = Counter(s.symbol for r in splits for s in segments.get(r, ()))
+        counts = Counter(label.symbol for r in splits for label in labels.get(r, ()))
         alphabet, remarks = make_alphabet(counts, "worldbet", self.mapping)
         utterances = [
             Utterance(
@@ -67,7 +68,7 @@ class Ogi:
                 audio=Audio(audio[recording]) if recording in audio else None,
                 speaker=str(recording.call),
                 split=splits[recording],
-                labels=as_labels(segments[recording], alphabet) if recording in segments else None,
+                labels=as_labels(labels[recording], alphabet) if recording in labels else None,
             )
             for recording in sorted(splits)
         ]
@@ -76,7 +77,7 @@ class Ogi:
 
 def _pair(
     disc: Disc, notes: list[str], problems: list[str]
-) -> tuple[dict[Recording, Path], dict[Recording, list[Segment]]]:
+) -> tuple[dict[Recording, Path], dict[Recording, list[Label]]]:
     """One sound file for each recording, and the labels that belong to that very file."""
     old, new = disc.old, disc.new
     if not _numbered_alike(old, new):
@@ -95,28 +96,28 @@ def _pair(
     if twice := len(old.audio.keys() & new.audio.keys()):
         notes.append(f"Recordings that are in both releases were taken once: {twice} in all.")
 
-    segments, misfits = {}, []
+    labels, misfits = {}, []
     for recording in sorted(old.labels.keys() | new.labels.keys()):
         own = new if recording in new.labels else old
         try:
-            labels = read_ptlola(own.labels[recording])
+            found = read_ptlola(own.labels[recording])
         except InputError as error:
             problems += str(error).splitlines()
             continue
-        if any(segment.symbol.upper() == "VOC" for segment in labels):
+        if any(label.symbol.upper() == "VOC" for label in found):
             continue  # The 1994 release's broad classes (VOC, FRIC, ...) are not phones.
         if recording in own.audio:
             audio[recording] = own.audio[recording]
         elif recording in audio and not _same_length(audio[recording], own.labels[recording]):
             misfits.append(recording)
             continue
-        segments[recording] = labels
+        labels[recording] = found
     if misfits:
         notes.append(
             "Labels from one release were left out where their length is not that of the other "
             f"release's sound: {_some(misfits)}."
         )
-    return audio, segments
+    return audio, labels
 
 
 def _numbered_alike(old: Release, new: Release) -> bool:
@@ -130,7 +131,7 @@ def _same_length(sound: Path, other: Path) -> bool:
     """Whether a sound file is as long as another, or as a label file."""
     try:
         if ".ptl" in other.name.lower():
-            seconds = max((segment.end for segment in read_ptlola(other)), default=0)
+            seconds = max((label.end for label in read_ptlola(other)), default=0)
         else:
             seconds = len(read_audio(Audio(other), 8000)) / 8000
         return abs(len(read_audio(Audio(sound), 8000)) / 8000 - seconds) <= _SAME_LENGTH

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import InputError, Split, read_text
-from harness_corpora.layout import walk
+from harness_corpora.disc import walk
 
 LANGUAGES = {
     name[:2]: name

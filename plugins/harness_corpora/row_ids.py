@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import Row
 from harness_corpora.columns import SPLIT_CELLS, cell
-from harness_corpora.layout import composed
+from harness_corpora.spelling import composed
 
 FILE_COLUMNS = ("path", "features", "labels")
 
@@ -27,10 +27,10 @@ def default_names(rows: list[Row], speaker: int | None, split: int | None) -> li
         if row["id"] or row.line in names:
             continue
         said = [row["language"], cell(row, speaker), row["text"], *row["phones"].split()]
-        digest = hashlib.sha256(composed("\0".join(said)).encode()).hexdigest()[:16]
-        key = (digest, row["start"], row["end"], row["channel"])
+        fingerprint = hashlib.sha256(composed("\0".join(said)).encode()).hexdigest()[:16]
+        key = (fingerprint, row["start"], row["end"], row["channel"])
         seen[key] += 1
-        names[row.line] = f"phones-{digest}-{seen[key]}".removesuffix("-1")
+        names[row.line] = f"phones-{fingerprint}-{seen[key]}".removesuffix("-1")
     return [row["id"] or names[row.line] for row in rows]
 
 

@@ -74,8 +74,8 @@ class Sources:
                 "trust it, set the corpus options `run_commands: true` and `command_output: FOLDER`"
             )
         folder = _recipe_folder(home.absolute())
-        name, inputs = _digest(f"{folder}\0{command}"), _inputs(command, folder)
-        path = self._current[name] = self._output / f"{name}-{_digest(repr(inputs))}.wav"
+        name, inputs = _fingerprint(f"{folder}\0{command}"), _inputs(command, folder)
+        path = self._current[name] = self._output / f"{name}-{_fingerprint(repr(inputs))}.wav"
         if not (inputs and path.exists()):
             self._waiting[path] = (command, folder, where)
         return Audio(path)
@@ -89,7 +89,7 @@ class Sources:
         return [fault for fault in parallel_map(_run, tasks, "Running commands") if fault]
 
 
-def _digest(text: str) -> str:
+def _fingerprint(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:32]
 
 

@@ -1,14 +1,15 @@
 """Other voices and rooms from the same recording, so that a classifier learns the phones alone."""
 
 import numpy as np
-import soxr
-from scipy.signal import fftconvolve, lfilter
 
-from harness_upr.model import RATE
+from harness_acoustics import RATE
 
 
 def perturb(samples: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, float]:
     """The samples at another speed, some with echo and some with noise; and that speed."""
+    import soxr
+    from scipy.signal import fftconvolve, lfilter
+
     speed = random.uniform(0.85, 1.15)
     samples = soxr.resample(samples, RATE * speed, RATE, "LQ")
     if random.random() < 0.3:

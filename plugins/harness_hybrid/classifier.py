@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 import harness
+from harness_acoustics import STATES
+from harness_acoustics.model_file import ModelFile
 from harness_hybrid.network import Layers, activations
-from harness_upr.model import STATES
-from harness_upr.model_file import ModelFile
 
 STAY, ENTRY = 0.6, -1.0
 """Every state's self-loop probability, and the log-probability of entering a phone."""
@@ -35,7 +35,7 @@ class StateClassifier(ModelFile):
 
     def recognise(self, parts: Iterable[np.ndarray], repeat: int = 1) -> harness.Phones:
         """Decode each part of a recording in turn. An input frame lasts `repeat` × 10 ms."""
-        from harness_upr.decoder import as_phones, search
+        from harness_acoustics.phone_loop import as_phones, search
 
         size = len(self.inventory)
         stay, move = (np.full((STATES, size), np.log(p), np.float32) for p in (STAY, 1 - STAY))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from harness_upr.decoder import LONGEST_SEARCH
-from harness_upr.features import mfcc
+from harness_acoustics.mfcc import mfcc
+from harness_acoustics.phone_loop import LONGEST_SEARCH
 
 OFFSETS = np.array([-6, -3, 0, 3, 6])
 NAME = "stacked MFCCs"

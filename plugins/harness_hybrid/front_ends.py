@@ -1,64 +1,25 @@
 """The MLP as a front-end: its phones, or its last hidden layer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
 import harness
-from harness_hybrid.classifier import StateClassifier
-from harness_upr.model import RATE
+from harness_hybrid.ready_classifier import ReadyClassifier
 
 
-@dataclass
-class ReadyClassifier:
-    """A front-end around a saved `StateClassifier`. It learns nothing from the suite's corpus."""
-
-    takes: ClassVar[str] = "audio"
-    sample_rate: ClassVar[int] = RATE
+class _Mlp(ReadyClassifier):
     shipped: ClassVar[Path] = Path(__file__).with_name("classifier.npz")
 
-    classifier: Path | None = None
-    """A phone classifier that you built, in place of the shipped one."""
-
-    def learns_from(self, utterances: Sequence[harness.Utterance]) -> bool:
-        return False
-
-    def heard_speakers(self, utterances: Sequence[harness.Utterance]) -> set[str]:
-        return set(StateClassifier.read(self.classifier or self.shipped).speakers)
-
-    def fit(self, utterances: Sequence[harness.Utterance]) -> Self:
-        self.classifier_ = StateClassifier.read(self.classifier or self.shipped)
-        if self.classifier_.inputs != self.inputs():
-            raise harness.InputError(
-                f"the phone classifier was trained on {self.classifier_.inputs}, not on"
-                f" {self.inputs()}. Build one with `python -m {self.__module__.split('.')[0]}.build`"
-                " and give it as `classifier`."
-            )
-        self.notes_ = [
-            f"The phone classifier is the one saved in {self.classifier.name}."
-            if self.classifier
-            else "The phone classifier is the shipped one, trained on Common Voice in 24 locales."
-            " One of them, zh-TW, is Mandarin."
-        ]
-        return self
-
     def inputs(self) -> str:
-        """The name of the features that this front-end gives its classifier."""
         from harness_hybrid.features import NAME
 
         return NAME
 
-    def save(self) -> dict[str, Any]:
-        return self.classifier_.arrays()
 
-    def load(self, state: dict[str, Any]) -> None:
-        self.classifier_ = StateClassifier.from_arrays(state)
-
-
-class MlpPhones(ReadyClassifier):
+class MlpPhones(_Mlp):
     """Phones from an MLP on stacked MFCCs, trained with changes of speed, noise and echo."""
 
     gives: ClassVar[str] = "phones"
@@ -69,7 +30,7 @@ class MlpPhones(ReadyClassifier):
         return [self.classifier_.recognise(stacked_mfcc(samples)) for samples in signals]
 
 
-class MlpFrames(ReadyClassifier):
+class MlpFrames(_Mlp):
     """The last hidden layer of the network of `mlp-phones`, for every 20 ms of speech."""
 
     gives: ClassVar[str] = "frames"

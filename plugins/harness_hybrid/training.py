@@ -5,11 +5,11 @@ from itertools import chain
 
 import numpy as np
 
+from harness_acoustics import STATES
 from harness_hybrid import network
-from harness_hybrid.alignments import Alignments
 from harness_hybrid.augment import perturb
 from harness_hybrid.classifier import StateClassifier
-from harness_upr.model import STATES
+from harness_upr import Alignments
 
 AXES = 160
 PAUSES_KEPT = 0.2

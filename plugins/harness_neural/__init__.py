@@ -5,6 +5,8 @@ from harness_neural.ctc import CtcPhones
 from harness_neural.whisper_front_ends import WhisperEmbedding, WhisperLanguages, WhisperPhones
 from harness_neural.zero_shot import WhisperChoice
 
+__all__ = ["CtcPhones", "WhisperChoice", "WhisperEmbedding", "WhisperLanguages", "WhisperPhones"]
+
 
 @harness.hookimpl
 def harness_front_ends() -> dict[str, type]:

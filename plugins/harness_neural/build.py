@@ -5,18 +5,17 @@ from functools import partial
 import click
 
 import harness
-from harness_hybrid.alignments import align
-from harness_hybrid.classifier import StateClassifier
-from harness_hybrid.training import train_classifier
+from harness_acoustics.build_command import build_command
+from harness_hybrid import StateClassifier, train_classifier
 from harness_neural.whisper import STEPS_A_FRAME, load_whisper
 from harness_neural.whisper_front_ends import WhisperPhones
-from harness_upr.build import builder
+from harness_upr import align
 
 PASSES = 6
 
 
 @click.option("--model", default=WhisperPhones.model, help="A Hugging Face name, or a folder.")
-@builder
+@build_command
 def main(clips: list[harness.Utterance], model: str) -> StateClassifier:
     """Train on the Common Voice folder TRAINING and write OUT, for the option `classifier`."""
     whisper = load_whisper(WhisperPhones(model).checkpoint)

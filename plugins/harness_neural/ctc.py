@@ -9,6 +9,7 @@ import numpy as np
 from annotated_types import Ge
 
 import harness
+from harness_neural.audio_parts import parts
 from harness_neural.pretrained import (
     Checkpoint,
     Pretrained,
@@ -16,7 +17,6 @@ from harness_neural.pretrained import (
     load_part,
     loading,
     one_thread,
-    parts,
 )
 
 LONGEST_PART = 30
@@ -53,8 +53,8 @@ class CtcPhones(Pretrained, harness.Saveable):
 
         decoded = []
         for samples in signals:
-            pieces = parts(samples, self.sample_rate, rate, LONGEST_PART)
-            frames = np.concatenate([log_posteriors(part) for part in pieces])
+            resampled = parts(samples, self.sample_rate, rate, LONGEST_PART)
+            frames = np.concatenate([log_posteriors(part) for part in resampled])
             decoded.append(best_path(frames, blank, inventory, len(samples) / self.sample_rate))
         return decoded
 

@@ -1,4 +1,4 @@
-"""What the neural front-ends share: naming a checkpoint, loading it, and cutting audio for it."""
+"""What the neural front-ends share: naming a checkpoint, and loading it."""
 
 import contextlib
 import re
@@ -6,8 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
-
-import numpy as np
 
 import harness
 
@@ -117,12 +115,3 @@ def load_network(loader: Any, checkpoint: Checkpoint) -> Any:
     if missing := sorted(key for key in found["missing_keys"] if "masked_spec_embed" not in key):
         raise ValueError(f"it lacks {len(missing)} weights, such as {missing[0]}")
     return network.requires_grad_(False).eval().to("cuda" if torch.cuda.is_available() else "cpu")
-
-
-def parts(samples: np.ndarray, rate: int, wanted: int, longest: float) -> list[np.ndarray]:
-    """Resampled to `wanted`, in equal parts of 0.1 to `longest` seconds."""
-    import soxr
-
-    samples = soxr.resample(samples.astype(np.float32), rate, wanted)
-    samples = np.pad(samples, (0, max(wanted // 10 - len(samples), 0)))
-    return np.array_split(samples, -(-len(samples) // int(longest * wanted)))

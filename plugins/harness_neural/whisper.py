@@ -18,7 +18,8 @@ from transformers import (
 from transformers.models.whisper.tokenization_whisper import LANGUAGES
 
 import harness
-from harness_neural.pretrained import Checkpoint, load_network, load_part, loading, parts
+from harness_neural.audio_parts import parts
+from harness_neural.pretrained import Checkpoint, load_network, load_part, loading
 
 RATE, SAMPLES_A_FRAME, LONGEST_PART = 16_000, 320, 28
 STRETCH = 16

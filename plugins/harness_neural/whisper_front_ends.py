@@ -9,7 +9,7 @@ import numpy as np
 from annotated_types import Ge
 
 import harness
-from harness_hybrid.front_ends import ReadyClassifier
+from harness_hybrid import ReadyClassifier
 from harness_neural.pretrained import Checkpoint, Pretrained, one_thread
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ _CODES = {"farsi": "fa", "cmn": "zh", "nb": "no", "jv": "jw", "fil": "tl"}
 
 
 @dataclass
-class WhisperChoice(harness.Saveable):
+class WhisperChoice(harness.Estimator):
     """Passes on the scores of `whisper-languages` for the corpus's languages. It learns nothing."""
 
     takes: ClassVar[str] = "vectors"

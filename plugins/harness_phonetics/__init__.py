@@ -1,1 +1,4 @@
-"""Phonetics that several plugins share: IPA, the other alphabets, and eSpeak NG. It has no hooks."""
+"""A library of phonetics: IPA, the other alphabets, eSpeak NG, and dropping pauses.
+
+Its modules are all public, and it has no hooks.
+"""

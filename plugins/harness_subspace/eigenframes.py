@@ -8,6 +8,7 @@ import numpy as np
 from annotated_types import Gt, Interval
 
 import harness
+from harness_phonetics.pauses import drop_pauses
 from harness_subspace.subspaces import Subspaces
 
 MOST_DIMENSIONS = 2_000
@@ -40,7 +41,7 @@ class Eigenframes(harness.Estimator):
         return self
 
     def transform(self, utterances: Sequence[harness.Phones]) -> Subspaces:
-        frames = ((u if self.pauses else u.speech()).posteriors(self.scale) for u in utterances)
+        frames = (u.posteriors(self.scale) for u in drop_pauses(utterances, unless=self.pauses))
         return Subspaces([singular_vectors(splice(f, self.context), self.rank)[0] for f in frames])
 
 

@@ -3,6 +3,8 @@
 import harness
 from harness_synthetic.corpus import Synthetic
 
+__all__ = ["Synthetic"]
+
 
 @harness.hookimpl
 def harness_corpora() -> dict[str, type]:

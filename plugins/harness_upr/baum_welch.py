@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 from hmmlearn.base import BaseHMM
 
-from harness_upr.model import IMPOSSIBLE, STATES, PhoneModels, expand
+from harness_acoustics import IMPOSSIBLE, STATES
+from harness_upr.model import PhoneModels, expand
 
 VARIANCE_FLOOR = 0.02
 """Of the features' own variance, which normalisation makes 1."""

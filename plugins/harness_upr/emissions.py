@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import float32, int32, njit
 from numba.extending import intrinsic
 
-from harness_upr.model import IMPOSSIBLE
+from harness_acoustics import IMPOSSIBLE
 
 FRAMES_A_BLOCK = 512
 STATES_A_BLOCK = 16

@@ -9,8 +9,9 @@ import numpy as np
 from annotated_types import Interval
 
 import harness
+from harness_acoustics import RATE
 from harness_upr import targets
-from harness_upr.model import RATE, PhoneModels
+from harness_upr.model import PhoneModels
 
 SHIPPED = Path(__file__).with_name("recognizer.npz")
 
@@ -40,9 +41,8 @@ class UniversalPhoneRecognizer:
     """eSpeak NG's voice for a language whose name it does not know, to train from text."""
 
     def learns_from(self, utterances: Sequence[harness.Utterance]) -> bool:
-        trains = self._source(utterances) != "none"
-        refines = trains if self.refine is None else self.refine > 0
-        return refines or (trains and self.train_on is None)
+        source = self._source(utterances)
+        return self._refining_passes(source) > 0 or (source != "none" and self.train_on is None)
 
     def heard_speakers(self, utterances: Sequence[harness.Utterance]) -> set[str]:
         return set(self._saved().speakers) if self._source(utterances) == "none" else set()
@@ -60,7 +60,7 @@ class UniversalPhoneRecognizer:
                 ]
         else:
             models, learnt_from = self._train(source, utterances)
-        if passes := (source != "none") if self.refine is None else self.refine:
+        if passes := self._refining_passes(source):
             from harness_upr.training import refine
 
             unlabelled = [targets.target(utterance) for utterance in utterances]
@@ -74,8 +74,8 @@ class UniversalPhoneRecognizer:
         return self
 
     def transform(self, signals: Sequence[np.ndarray]) -> list[harness.Phones]:
+        from harness_acoustics.mfcc import mfcc
         from harness_upr.decoder import recognise
-        from harness_upr.features import mfcc
 
         return [
             recognise(self.models_, mfcc(samples), self.insertion_penalty) for samples in signals
@@ -89,6 +89,11 @@ class UniversalPhoneRecognizer:
 
     def _saved(self) -> PhoneModels:
         return PhoneModels.read(self.model or SHIPPED)
+
+    def _refining_passes(self, source: str) -> int:
+        if self.refine is not None:
+            return self.refine
+        return 0 if source == "none" else 1
 
     def _pool(self, utterances: Sequence[harness.Utterance]) -> list[harness.Utterance]:
         return [u for u in (self.train_on.utterances if self.train_on else utterances) if u.audio]
@@ -118,9 +123,9 @@ class UniversalPhoneRecognizer:
             transcripts, unspoken = targets.from_labels(self._labelled(utterances)), list[str]()
         else:
             transcripts, unspoken = targets.from_text(self._pool(utterances), self.voices)
-        lacking = [f"eSpeak NG has no voice for {', '.join(unspoken)}; see `voices`."] * bool(
-            unspoken
-        )
+        lacking = []
+        if unspoken:
+            lacking.append(f"eSpeak NG has no voice for {', '.join(unspoken)}; see `voices`.")
         if not transcripts:
             raise harness.InputError(" ".join([f"no training audio has {source}.", *lacking]))
         inventory, made = targets.make_targets(transcripts, self.phones)

@@ -8,16 +8,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 import harness
-from harness_upr.model_file import ModelFile
+from harness_acoustics import IMPOSSIBLE, STATES
+from harness_acoustics.model_file import ModelFile
 
 if TYPE_CHECKING:
     from harness_upr.emissions import Mixtures
-
-RATE = 8000
-FRAME_SECONDS = 0.01
-STATES = 3
-IMPOSSIBLE = -1e30
-"""A log-probability of nothing. It is finite, so that sums and differences never give NaN."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,12 +15,13 @@ from pathlib import Path
 import numpy as np
 
 import harness
+from harness_acoustics import FRAME_SECONDS, RATE, STATES
+from harness_acoustics.mfcc import CEPSTRA, mfcc
+from harness_acoustics.viterbi import force_align
 from harness_upr.baum_welch import Statistics, accumulate, split, update
 from harness_upr.decoder import decode
 from harness_upr.emissions import Mixtures
-from harness_upr.features import CEPSTRA, mfcc
-from harness_upr.model import FRAME_SECONDS, RATE, STATES, PhoneModels
-from harness_upr.search import force_align
+from harness_upr.model import PhoneModels
 from harness_upr.targets import Target
 
 SECONDS_A_SHARD = 600
@@ -66,7 +67,7 @@ def grow(
     )
     while True:
         size = models.weights.shape[2]
-        for step in range(passes + settling * (size == 1)):
+        for step in range(passes + settling if size == 1 else passes):
             statistics = e_step(models, size == 1 and step == 0)
             models = update(models, statistics)
         if size == mixtures:

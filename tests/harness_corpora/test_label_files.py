@@ -40,7 +40,7 @@ def test_a_closure_joins_its_own_release_only(read, labels, expected):
 
 
 def test_every_bad_line_is_named(read):
-    with pytest.raises(InputError, match=r"(?s):3: expected.*:5: no segment.*:6: no segment"):
+    with pytest.raises(InputError, match=r"(?s):3: expected.*:5: no label.*:6: no label"):
         read(ptlola([(0, "x", "a"), (0, 5, "a"), (9, 5, "a"), (5, "nan", "a")]))
 
 

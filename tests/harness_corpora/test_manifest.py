@@ -52,7 +52,7 @@ def test_the_alphabet_and_mapping_options(read, tmp_path):
     assert corpus.utterances[0].labels.alphabet.ipa == {"y": "j", "$": "s"}
 
 
-def test_labels_are_cut_to_the_stretch_and_timed_from_its_start(read, tmp_path):
+def test_labels_are_cut_to_the_segment_and_timed_from_its_start(read, tmp_path):
     (tmp_path / "a.ptlola").write_text(ptlola([(0, 900, "@"), (900, 1500, "S"), (1500, 2100, "&")]))
     corpus = read("language,labels,start,end\nen,a.ptlola,1,2\nen,a.ptlola,,\n")
     part, whole = (utterance.labels for utterance in corpus.utterances)

@@ -164,7 +164,7 @@ def test_faults_in_lists_and_labels_are_collected(tmp_path):
     (tmp_path / "en001stb.ptlola").write_text(ptlola([(9, 5, "a")]))
     corpus = Ogi(tmp_path).read()
     assert [problem.removeprefix(f"{tmp_path}/") for problem in corpus.problems] == [
-        "en001stb.ptlola:3: no segment can run from 9 to 5",
+        "en001stb.ptlola:3: no label can run from 9 to 5",
         "train.lst:2: english-001 is in the dev list too",
         "devtest.lst: found no evaltest.lst to go with it",
     ]

@@ -6,9 +6,8 @@ from scipy.special import log_softmax
 
 import harness
 from builders import REPOSITORY, Finished, audio_rows, cli
-from harness_corpora.commonvoice import CommonVoice
+from harness_corpora import CommonVoice
 from harness_hybrid import MlpFrames, MlpPhones, build, features, network
-from harness_hybrid.alignments import state_classes
 from harness_hybrid.augment import perturb
 from harness_hybrid.classifier import StateClassifier
 from harness_upr import UniversalPhoneRecognizer
@@ -59,10 +58,6 @@ def test_the_speed_that_perturb_reports_is_the_one_that_moves_the_sound():
     for seed in range(10):
         samples, speed = perturb(click, np.random.default_rng(seed))
         assert samples.argmax() * speed == pytest.approx(12_000, abs=2)
-
-
-def test_a_phones_states_share_its_frames():
-    assert state_classes(np.array([[2, 0, 3], [0, 3, 9]])).tolist() == [6, 7, 8, 0, 0, 1, 1, 2, 2]
 
 
 def test_decoding_recovers_planted_phones_and_their_times_across_parts():

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import harness
 from builders import REPOSITORY, Finished, cli
-from harness_corpora.commonvoice import CommonVoice
+from harness_corpora import CommonVoice
 from harness_neural import (
     CtcPhones,
     WhisperChoice,

@@ -9,11 +9,10 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 
 import harness
+from harness_acoustics.viterbi import force_align
 from harness_upr import decoder
 from harness_upr.baum_welch import accumulate, split, update
-from harness_upr.features import mfcc
 from harness_upr.model import PhoneModels
-from harness_upr.search import force_align
 
 FEATURES = 5
 
@@ -158,13 +157,3 @@ def test_a_rare_phone_zeros_and_tiny_segments_give_a_usable_model(length):
     found, scores = decoder.decode(models, x, penalty=0)
     heard = np.repeat(found[:, 0], found[:, 2] - found[:, 1])
     assert np.isfinite(scores).all() and np.mean(heard == (np.arange(400) >= 200)) > 0.9
-
-
-def test_features_are_39_a_frame_normalised_and_blind_to_gain():
-    samples = np.random.default_rng(0).normal(0, 0.1, 8000).astype(np.float32)
-    samples[2000:4000] = 0
-    features = mfcc(samples)
-    assert features.shape == (100, 39)
-    np.testing.assert_allclose([features.mean(axis=0), features.std(axis=0) - 1], 0, atol=2e-3)
-    np.testing.assert_allclose(mfcc(samples / 100), features, atol=2e-3)
-    assert len(mfcc(np.zeros(8000))) == len(mfcc(samples[:50])) == 0

@@ -16,7 +16,7 @@ PLUGIN = """
 import pathlib
 import harness
 from sklearn.linear_model import LogisticRegression
-from harness_vsm import SigmoidSvms
+from harness_classifiers import SigmoidSvms
 
 pathlib.Path(__file__).with_name("imported").touch()
 

@@ -11,7 +11,7 @@ SPY = """
 import pickle
 from dataclasses import dataclass
 import harness
-from harness_transcripts import Transcripts
+from harness_imported import Transcripts
 
 @dataclass
 class Spy(Transcripts):

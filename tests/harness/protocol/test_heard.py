@@ -7,7 +7,7 @@ from builders import LM, phone_rows
 PLUGIN = """
 from dataclasses import dataclass, field
 import harness
-from harness_transcripts import Transcripts
+from harness_imported import Transcripts
 
 @dataclass
 class Ready(Transcripts):

@@ -17,7 +17,7 @@ from score_runs import ODD, score_run
 AWKWARD = [*ODD, r"a\b{c}~^#&|", "*a--b", "ʃ中", "né"]
 FAILING = """
 import harness
-from harness_lm.katz import BackoffLanguageModels
+from harness_ngrams import BackoffLanguageModels
 
 class Bad(BackoffLanguageModels):
     def fit(self, X, y):

@@ -17,7 +17,7 @@ PLUGIN = """
 from dataclasses import dataclass
 
 import harness
-from harness_lm.katz import BackoffLanguageModels
+from harness_ngrams import BackoffLanguageModels
 
 @dataclass
 class Showy(BackoffLanguageModels):
