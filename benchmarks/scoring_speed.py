@@ -10,39 +10,25 @@ import sys
 import time
 from pathlib import Path
 
-import numpy as np
-
 import harness
 from harness.config.suite import load_suite
-from harness.experiment.decoding import stacked
-from harness.experiment.fitting import fit_stage
+from harness.stages.fitted import Training
+from harness.stages.pipeline import FittedPipeline
 from harness_corpora import CommonVoice
 
 
 def scorer(pipeline, utterances):
     """A function from a sound to its scores, fitted on `utterances` at the grid's first point."""
     first, *later = (stage.points()[0] for stage in pipeline.stages)
-    front_end = first.build(0)
-    if hasattr(front_end, "fit"):
-        front_end.fit([])
-
-    def decode(some):
-        rate = front_end.sample_rate
-        return stacked(front_end.transform([harness.read_audio(u.audio, rate) for u in some]))
-
-    data, fitted = decode(utterances), []
-    labels = np.array([[u.language, u.speaker] for u in utterances]).T
+    front_end = FittedPipeline(learnt_from=Training([])).fit(first, 0)
+    languages, speakers = [u.language for u in utterances], [u.speaker for u in utterances]
+    rest = FittedPipeline(
+        learnt_from=Training(front_end.transform(utterances), languages, speakers)
+    )
     for stage in later:
-        built, data = fit_stage(stage, 0, data, *labels)
-        fitted.append(built)
-
-    def score(utterance):
-        data = decode([utterance])
-        for representation in fitted[:-1]:
-            data = representation.transform(data)
-        return fitted[-1].decision_function(data)
-
-    return score
+        rest = rest.fit(stage, 0)
+    whole = FittedPipeline(front_end.steps + rest.steps)
+    return lambda utterance: whole.score([utterance], sorted(set(languages)))
 
 
 def main(root):

@@ -17,7 +17,8 @@ import psutil
 import harness
 from harness.config.suite import load_suite
 from harness.engine.cache import Cache
-from harness.experiment.decoding import Decoded, Decoder, load_outputs
+from harness.experiment.decoding import Decoded, Decoder
+from harness.experiment.outputs import PackReader
 from harness.protocol.plan import Protocol, plan
 from harness.runs.timing import Timings
 from harness_upr.model import PhoneModels
@@ -90,19 +91,17 @@ class Workbench:
     def _decoded(self) -> Decoded:
         stage, fold = load_suite("ogi").pipelines["upr-lm"].front_end, self.protocol.folds[0]
         with harness.Workers().active():
-            return Decoder(self.protocol, self.cache, Timings()).decode(
-                stage, 0, fold, fold.train + fold.dev
-            )
+            return Decoder(self.cache, Timings()).decode(stage, 0, fold, fold.train + fold.dev)
 
     @cached_property
     def models(self) -> PhoneModels:
-        return self.cache.load(f"{self._decoded.key}/front-end")[0].models_
+        return self.cache.load(f"{self._decoded.key}/front-end")[0].instance.models_
 
     def phones(self, split: str) -> tuple[list[harness.Phones], np.ndarray]:
         """The recognizer's output for train or dev, and the languages."""
         utterances = [
             u for u in getattr(self.protocol.folds[0], split) if not self._decoded.is_empty(u)
         ]
-        return load_outputs(self.cache, self._decoded.outputs(utterances))[0], np.array(
+        return list(PackReader(self.cache).open(self._decoded.outputs(utterances))), np.array(
             [u.language for u in utterances]
         )

@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from harness.config.suite import Suite, load_suite
 from harness.data.errors import InputError, suggest
 from harness.engine.cache import Cache, open_cache
+from harness.engine.caller_state import caller_state_kept
 from harness.engine.parallel import Workers
 from harness.files.output_folder import Destination, write_files
 from harness.report import charts, figures, formats
@@ -26,6 +27,7 @@ from harness.runs.results import Run
 Where = str | Path
 
 
+@caller_state_kept()
 def run_experiment(
     suite: Where,
     *,
@@ -57,10 +59,10 @@ def run_experiment(
         loaded = loaded.only([only] if isinstance(only, str) else only)
     if loaded.replaces:
         warnings.warn(
-            f"No corpus was given: this is the stand-in '{loaded.corpus.name}'.", stacklevel=2
+            f"No corpus was given: this is the stand-in '{loaded.corpus.name}'.", stacklevel=3
         )
     for warning in loaded.warnings:
-        warnings.warn(warning, stacklevel=2)
+        warnings.warn(warning, stacklevel=3)
 
     @contextmanager
     def working() -> Iterator[Cache]:
@@ -73,10 +75,10 @@ def run_experiment(
 
     run, note = run_into_folder(loaded, working(), destination, dev_only, limit)
     if note:
-        warnings.warn(note, stacklevel=2)
+        warnings.warn(note, stacklevel=3)
     for system in run.results.systems:
         if system.failure:
-            warnings.warn(f"The system '{system.name}' failed. {system.failure}", stacklevel=2)
+            warnings.warn(f"The system '{system.name}' failed. {system.failure}", stacklevel=3)
     return run
 
 

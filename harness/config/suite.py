@@ -109,7 +109,7 @@ class Suite:
             if {claim.better, claim.worse} <= set(self.systems)
         ]
         used = [s.written() for s in _front_ends(self.systems)]
-        unused = [s.written() for s in self.front_ends if hasattr(s.type.cls, "heard_speakers")]
+        unused = [s.written() for s in self.front_ends if s.can.is_pretrained]
         return {
             "name": self.name,
             "corpus": self.corpus.written(),

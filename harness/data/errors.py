@@ -26,6 +26,8 @@ def blaming(stage: str) -> Iterator[None]:
     try:
         with dropping_unread_output():  # it may print, in a worker process too
             yield
+    except StageFailure:  # it names its stage already
+        raise
     except (Exception, SystemExit) as error:
         if is_interruption(error):
             raise KeyboardInterrupt from None

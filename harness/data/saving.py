@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ def to_npz(state: Any) -> bytes:
     def stand_in(value: Any) -> Any:
         if isinstance(value, np.generic):
             return value.item()
+        if isinstance(value, Sequence) and not isinstance(value, bytes):
+            return list(value)
         if not isinstance(value, np.ndarray) or value.dtype.hasobject:
             raise TypeError(f"a {type(value).__name__} is neither a plain array nor JSON")
         arrays[name := str(len(arrays))] = value

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from harness.data import reads
-from harness.data.errors import StageFailure, naming
+from harness.data.errors import InputError, StageFailure, naming
 from harness.data.sources import require_hashed_code
 
 Value = TypeVar("Value")
@@ -53,8 +53,33 @@ class Cache:
         if self.path("").exists():
             shutil.rmtree(self.path(""))
 
-    def load(self, key: str, outdated_too: bool = False) -> Any:
+    def load(self, key: str) -> Any:
         """The entry; None if it is missing or damaged, or a file that it was made from has changed."""
+        return self._load(key, outdated_too=False)
+
+    def require(self, key: str) -> Any:
+        """An entry that this run has made, or has found to be current."""
+        if (value := self._load(key, outdated_too=True)) is None:
+            raise InputError(f"{self.path(key)}: this cache entry vanished in mid-run; run again")
+        return value
+
+    def holds(self, key: str) -> bool:
+        """Whether the entry is whole and current. Its value is not unpickled."""
+        return self._read(key, outdated_too=False) is not None
+
+    def _load(self, key: str, outdated_too: bool) -> Any:
+        if (entry := self._read(key, outdated_too)) is None:
+            return None
+        used, pickled = entry
+        try:
+            value = pickle.loads(pickled)
+        except (ImportError, AttributeError):  # it names a plugin file that has since moved
+            return None
+        reads.merge(reads.collected(), used)
+        return value
+
+    def _read(self, key: str, outdated_too: bool) -> tuple[reads.Reads, memoryview] | None:
+        """The files that the entry was made from, and its pickled value."""
         try:
             with reads.unwatched():
                 data = memoryview(self.path(key).read_bytes())
@@ -63,15 +88,9 @@ class Cache:
         if data[:4] != _checksum(key, data[4:]):
             return None
         start = 12 + int.from_bytes(data[4:12])
-        try:
-            used = pickle.loads(data[12:start])
-            if not (outdated_too or all(map(self._is_current, used.items()))):
-                return None
-            value = pickle.loads(data[start:])
-        except (ImportError, AttributeError):  # it names a plugin file that has since moved
-            return None
-        reads.merge(reads.collected(), used)
-        return value
+        used = pickle.loads(data[12:start])
+        is_usable = outdated_too or all(map(self._is_current, used.items()))
+        return (used, data[start:]) if is_usable else None
 
     def _is_current(self, read: tuple[str, reads.Read]) -> bool:
         if read not in self._current:

@@ -1,23 +1,23 @@
 """The task that fits representations and back-ends on one training set, and scores other sets."""
 
-import inspect
+import pickle
 import time
-from dataclasses import dataclass, field
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
 from harness.data import reads
-from harness.data.errors import InputError, StageFailure, blaming
+from harness.data.errors import StageFailure
 from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.engine.cache import Cache, WouldRun
 from harness.engine.parallel import parallel_map
-from harness.experiment.decoding import Outputs, load_outputs
-from harness.stages.fitted import Fitted, describe_fitted, notes_of, noting_convergence
+from harness.experiment.outputs import LazyOutputs, OutputList, PackReader
+from harness.stages.fitted import StageRecord, Training
+from harness.stages.pipeline import FittedPipeline
 from harness.stages.stage import Stage
-
-LEAST_PROBABILITY = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,28 +27,38 @@ class Job:
     representations: tuple[Stage, ...]
     back_ends: tuple[Stage, ...]
     seed: int
-    train: Outputs
+    train: OutputList
     languages: tuple[str, ...]
     speakers: tuple[str, ...]
-    scored: tuple[Outputs, ...]
+    scored: tuple[OutputList, ...]
     final: bool
     """Also collect what the fitted stages have for the report."""
 
     @cached_property
-    def keys(self) -> list[str]:
+    def representation_keys(self) -> list[str]:
+        """One for each fitted representation. They leave out what is scored, so jobs can share it."""
+        return [
+            f"representations/{fingerprint(self._training_key, self.representations[: n + 1])}"
+            for n in range(len(self.representations))
+        ]
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
         """One for each back-end, so that a wider grid reuses the narrower one's points."""
-        data = [self.train, self.languages, self.speakers, self.scored]
-        shared = fingerprint(
-            code_fingerprint(__name__), self.representations, self.seed, data, self.final
-        )
-        return [f"scores/{fingerprint(shared, back_end)}" for back_end in self.back_ends]
+        shared = fingerprint(self._training_key, self.representations, self.scored, self.final)
+        return tuple(f"scores/{fingerprint(shared, back_end)}" for back_end in self.back_ends)
+
+    @cached_property
+    def _training_key(self) -> str:
+        data = [self.train, self.languages, self.speakers]
+        return fingerprint(code_fingerprint(__name__), self.seed, data)
 
 
 @dataclass(frozen=True)
 class Outcome:
     scores: list[np.ndarray]
     """For each scored set, (utterances, sorted languages), as the back-end gave them."""
-    stages: list[Fitted]
+    records: list[StageRecord]
     """Empty unless the job is final."""
     notes: list[str]
     """Those of the representations and the back-end, whether or not the job is final."""
@@ -68,7 +78,7 @@ def run_jobs(
     jobs: list[Job], cache: Cache, kind: str, description: str
 ) -> dict[Job, JobResult | StageFailure]:
     """Jobs that are alike, as two systems' may be, run once."""
-    distinct = {tuple(job.keys): job for job in jobs}
+    distinct = {job.keys: job for job in jobs}
     results: dict[tuple[str, ...], JobResult | StageFailure] = {}
     for keys in distinct:
         if all(outcomes := [cache.load(key) for key in keys]):
@@ -76,107 +86,100 @@ def run_jobs(
         elif cache.dry:
             results[keys] = WouldRun(kind)
     waiting = [job for keys, job in distinct.items() if keys not in results]
-    died = False
-    while waiting:
+    spent = _fit_shared_representations(waiting, cache)
+    for job, result in zip(waiting, _run_all(waiting, cache, description), strict=True):
+        if isinstance(result, JobResult):
+            result = _unless_edited(replace(result, seconds=result.seconds + spent.get(job, 0)))
+        results[job.keys] = result
+    return {job: results[job.keys] for job in jobs}
+
+
+def _unless_edited(result: JobResult) -> JobResult | StageFailure:
+    for name, read in result.files.items():
+        if not reads.is_current(name, read):
+            return StageFailure(
+                f"{name} changed during the run, so the scores could mix its versions. Run again."
+            )
+    return result
+
+
+def _fit_shared_representations(jobs: list[Job], cache: Cache) -> dict[Job, float]:
+    """Or two workers would each fit one at once. Gives the seconds, under one job that needed each."""
+    spent: dict[Job, float] = {}
+    for depth in range(max((len(job.representations) for job in jobs), default=0)):
+        deep = [job for job in jobs if len(job.representations) > depth]
+        users = Counter(job.representation_keys[depth] for job in deep)
+        last_user = {job.representation_keys[depth]: job for job in deep}
+        shared = [job for key, job in last_user.items() if users[key] > 1 and not cache.holds(key)]
+        fits = [
+            replace(job, representations=job.representations[: depth + 1], back_ends=(), scored=())
+            for job in shared
+        ]
+        for job, result in zip(
+            shared, _run_all(fits, cache, "Fitting representations"), strict=True
+        ):
+            if isinstance(result, JobResult):  # a failure comes again, in the jobs themselves
+                spent[job] = spent.get(job, 0) + result.seconds
+    return spent
+
+
+def _run_all(jobs: list[Job], cache: Cache, description: str) -> list[JobResult | StageFailure]:
+    results: list[JobResult | StageFailure] = []
+    while rest := jobs[len(results) :]:
         try:
             for result in parallel_map(
-                partial(_run, cache), list(waiting), description, apart=died
+                partial(_run, cache), rest, description, apart=bool(results)
             ):
-                results[tuple(waiting.pop(0).keys)] = result
+                results.append(result)
         except StageFailure as failure:  # it kills its worker; the others go on
-            results[tuple(waiting.pop(0).keys)], died = failure, True
-    return {job: _noting_edits(results[tuple(job.keys)]) for job in jobs}
-
-
-def _noting_edits(result: JobResult | StageFailure) -> JobResult | StageFailure:
-    if isinstance(result, StageFailure):
-        return result
-    notes = [
-        f"{name} changed during the run, so these scores may mix its versions. Run again."
-        for name, read in result.files.items()
-        if not reads.is_current(name, read)
-    ]
-    for outcome in result.outcomes:
-        for kept in (outcome.notes, *(stage.notes for stage in outcome.stages[-1:])):
-            kept.extend([note for note in notes if note not in kept])
-    return result
+            results.append(failure)
+    return results
 
 
 @reads.collecting()
 def _run(cache: Cache, job: Job) -> JobResult | StageFailure:
-    start = time.perf_counter()
-    languages, speakers = np.array(job.languages), np.array(job.speakers)
-    train, *scored = load_outputs(cache, job.train, *job.scored)
-    described: list[Fitted] = []
-    notes: list[str] = []
-
-    def outcome(stage: Stage) -> Outcome:
-        with blaming(stage.name), stage.running():
-            with noting_convergence(stage.name) as warned:
-                back_end, _ = fit_stage(stage, job.seed, train, languages, speakers)
-            scores = [
-                score(back_end, data, len(outputs.signals), sorted(set(job.languages)))
-                for data, outputs in zip(scored, job.scored, strict=True)
-            ]
-            stages = [*described, describe_fitted(back_end, warned=warned)] if job.final else []
-            return Outcome(scores, stages, notes + notes_of(back_end, warned))
-
+    start, packs = time.perf_counter(), PackReader(cache)
     try:
-        for stage in job.representations:
-            with blaming(stage.name), stage.running():
-                with noting_convergence(stage.name) as warned:
-                    built, train = fit_stage(stage, job.seed, train, languages, speakers)
-                scored = [
-                    built.transform(data) if outputs.signals else data
-                    for data, outputs in zip(scored, job.scored, strict=True)
-                ]
-                described += [describe_fitted(built, warned=warned)] if job.final else []
-                notes += notes_of(built, warned)
+        pipeline = _fitted_representations(job, packs, cache)
+        scored: list[object] = [
+            pipeline.transform(packs.open(some)) if some.signals else [] for some in job.scored
+        ]
+        if job.back_ends and not isinstance(pipeline.next_training.inputs, LazyOutputs):
+            packs.release()  # the back-ends need only what was made from them
         outcomes = [
-            cache.memo(key, partial(outcome, stage))
-            for stage, key in zip(job.back_ends, job.keys, strict=True)
+            cache.memo(key, partial(_outcome, job, pipeline, back_end, scored))
+            for back_end, key in zip(job.back_ends, job.keys, strict=True)
         ]
     except StageFailure as failure:
         return failure
     return JobResult(outcomes, time.perf_counter() - start, cached=False, files=reads.collected())
 
 
-def fit_stage(
-    stage: Stage, seed: int, train: Any, languages: np.ndarray, speakers: np.ndarray
-) -> tuple[Any, Any]:
-    """The fitted stage and, if it is a representation, the training set as it transforms it."""
-    np.random.seed(seed)
-    built, transforms = stage.build(seed), stage.type.kind == "representation"
-    at_once = transforms and hasattr(built, "fit_transform") and not _takes_groups(built, "fit")
-    at_once = at_once or (transforms and _takes_groups(built, "fit_transform"))
-    method = "fit_transform" if at_once else "fit"
-    fit, groups = (
-        getattr(built, method),
-        {"groups": speakers.copy()} if _takes_groups(built, method) else {},
+def _fitted_representations(job: Job, packs: PackReader, cache: Cache) -> FittedPipeline:
+    pipeline = FittedPipeline(
+        learnt_from=Training(packs.open(job.train), job.languages, job.speakers)
     )
-    result = fit(train, languages.copy(), **groups)
-    return built, result if at_once else built.transform(train) if transforms else None
+    for stage, key in zip(job.representations, job.representation_keys, strict=True):
+        with stage.running():
+            step = cache.load(key)
+        if step:
+            pipeline = pipeline.then(step)
+        else:
+            pipeline = pipeline.fit(stage, job.seed)
+            # A representation need not pickle. Each job then fits its own.
+            with suppress(
+                pickle.PicklingError, TypeError, AttributeError, RuntimeError, ValueError
+            ):
+                cache.store(key, pipeline.steps[-1])
+    return pipeline
 
 
-def _takes_groups(stage: Any, method: str) -> bool:
-    return (
-        hasattr(stage, method) and "groups" in inspect.signature(getattr(stage, method)).parameters
-    )
-
-
-def score(back_end: Any, data: Any, count: int, languages: list[str]) -> np.ndarray:
-    """(count, languages) scores, from any classifier that follows scikit-learn."""
-    if not count:
-        return np.zeros((0, len(languages)))
-    if hasattr(back_end, "decision_function") or not hasattr(back_end, "predict_proba"):
-        scores = np.asarray(back_end.decision_function(data), float)
-    else:
-        scores = np.log(np.maximum(back_end.predict_proba(data), LEAST_PROBABILITY), dtype=float)
-    classes = [str(name) for name in back_end.classes_]
-    if sorted(classes) != languages:
-        raise InputError(f"classes_ is {classes}, but the training languages are {languages}")
-    if len(classes) == 2 and scores.shape in ((count,), (count, 1)):
-        scores = scores.reshape(count, 1) * [-0.5, 0.5]
-    if scores.shape != (count, len(classes)):
-        raise InputError(f"expected scores of shape {(count, len(classes))}, found {scores.shape}")
-    return scores[:, [classes.index(language) for language in languages]]
+def _outcome(job: Job, before: FittedPipeline, back_end: Stage, scored: list[object]) -> Outcome:
+    pipeline, languages = before.fit(back_end, job.seed), sorted(set(job.languages))
+    scores = [
+        pipeline.steps[-1].score(inputs, count, languages)
+        if count
+        else np.zeros((0, len(languages)))
+        for inputs, count in zip(scored, (len(some.signals) for some in job.scored), strict=True)
+    ]
+    return Outcome(scores, pipeline.save() if job.final else [], pipeline.notes)

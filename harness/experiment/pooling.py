@@ -25,6 +25,7 @@ def pooled_trials(
     order = sorted(range(len(pooled)), key=lambda row: pooled[row][1].id)
     pooled = [pooled[row] for row in order]
     utterances = [u for _, u in pooled]
+    phones = {name: [own[k].decoded.phones(u) for k, u in pooled] for name, own in fitted.items()}
     return Trials(
         ids=[u.id for u in utterances],
         truth=protocol.truth(utterances),
@@ -42,8 +43,6 @@ def pooled_trials(
             if all(name in own[k].scores for k, name in sets)
         },
         phones={
-            system: [own[k].decoded.heard(u) for k, u in pooled]
-            for system, own in fitted.items()
-            if own[0].decoded.phones
+            system: list(filter(None, found)) for system, found in phones.items() if all(found)
         },
     )

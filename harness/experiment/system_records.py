@@ -5,13 +5,14 @@ import re
 import numpy as np
 
 from harness.config.suite import Fusion, Pipeline, Suite, System
-from harness.data.saving import to_npz
 from harness.experiment.calibrating import Calibrated
-from harness.experiment.systems import NOT_CONVERGED, FoldScores
+from harness.experiment.systems import FoldScores
 from harness.protocol.folds import DEV
 from harness.protocol.plan import Protocol
 from harness.runs.results import SystemInfo, Trials
 from harness.scoring import metrics
+from harness.stages.convergence import NOT_CONVERGED
+from harness.stages.model_file import model_bytes
 from harness.stages.stage import Stage
 
 
@@ -27,7 +28,7 @@ def describe_system(
     """With several folds, the stages' exhibits are those of the first."""
     folds, own, members = fitted.get(name, []), calibrated.get(name, []), suite.leaves(name)
     pipelines = [suite.pipelines[member] for member in members if member in suite.pipelines]
-    cited = [getattr(s.type.cls, "citation", None) for p in pipelines for s in p.stages]
+    cited = [s.can.citation for p in pipelines for s in p.stages]
     obstacles = (_obstacle(member, suite, fitted) for member in members)
     dev_eer, balanced_dev_eer = _dev_eers(own, protocol)
     return SystemInfo(
@@ -43,8 +44,10 @@ def describe_system(
         calibrations=[fold.calibrations[DEV] for fold in own if fold.calibrations],
         ties=int((np.ptp(scored.scores[name], axis=1) == 0).sum()) if name in scored.scores else 0,
         notes=_stage_notes(folds) + _calibration_notes(name, own),
-        exhibits=[exhibit for f in folds[:1] for stage in f.stages for exhibit in stage.exhibits],
-        citations=[str(citation) for citation in dict.fromkeys(cited) if citation],
+        exhibits=[
+            exhibit for f in folds[:1] for record in f.records for exhibit in record.exhibits
+        ],
+        citations=[citation for citation in dict.fromkeys(cited) if citation],
     )
 
 
@@ -102,19 +105,13 @@ def _obstacle(name: str, suite: Suite, fitted: dict[str, list[FoldScores]]) -> s
     point = fitted[name][0].point
     if point.front_end.takes != "audio":
         return f"the front-end '{point.front_end.name}' takes {point.front_end.takes}, not sound"
-    states = zip(point.stages, fitted[name][0].stages, strict=True)
+    states = zip(point.stages, fitted[name][0].records, strict=True)
     if unsaved := [f"'{stage.name}'" for stage, kept in states if kept.state is None]:
         return f"the stage {', '.join(unsaved)} has no `save` that works"
     return None
 
 
 def saved_model(fold: FoldScores) -> bytes | None:
-    """Each stage's name, options and state. A corpus that it was trained on is not among them."""
-    stages = []
-    for stage, kept in zip(fold.point.stages, fold.stages, strict=True):
-        if kept.state is None:
-            return None
-        options = {key: v for key, v in stage.options.items() if not isinstance(v, Stage)}
-        written, state = Stage(stage.type, options).written(), np.frombuffer(kept.state, np.uint8)
-        stages.append({"kind": stage.type.kind, "stage": written, "state": state})
-    return to_npz(stages)
+    """None if one of its stages cannot be saved."""
+    saved = [(s, r.state) for s, r in zip(fold.point.stages, fold.records, strict=True) if r.state]
+    return model_bytes(saved) if len(saved) == len(fold.records) else None

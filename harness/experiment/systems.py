@@ -20,9 +20,8 @@ from harness.protocol.folds import Fold, TrialSet
 from harness.protocol.plan import Protocol
 from harness.runs.results import Tuning
 from harness.runs.timing import Timings
-from harness.stages.fitted import Fitted
-
-NOT_CONVERGED = "did not converge"
+from harness.stages.convergence import NOT_CONVERGED
+from harness.stages.fitted import StageRecord
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class FoldScores:
     scores: Scores
     point: Pipeline
     decoded: Decoded
-    stages: list[Fitted]
+    records: list[StageRecord]
     tuning: Tuning | None
     notes: list[str]
 
@@ -139,9 +138,9 @@ class Scorer:
         *earlier, back_end = attempt.pipeline.stages
         if not any(stage.grid for stage in attempt.pipeline.stages):
             return
-        apart = getattr(back_end.type.cls, "tunes_apart", False)
+        grids = back_end.points() if back_end.can.tunes_apart else [back_end]
         for front_end, *representations, grid in itertools.product(
-            *(stage.points() for stage in earlier), back_end.points() if apart else [back_end]
+            *(stage.points() for stage in earlier), grids
         ):
             point = Pipeline(front_end, tuple(representations), grid)
             tasks = []
@@ -189,14 +188,14 @@ class Scorer:
     ) -> FoldScores:
         (outcome,) = done[final.job].outcomes
         sets = zip(_scored(attempt.fold, splits).items(), outcome.scores, strict=True)
-        stages = [final.decoded.fitted, *outcome.stages]
+        records = [final.decoded.record, *outcome.records]
         return FoldScores(
             scores={name: self._with_ties(raw, final.decoded, some) for (name, some), raw in sets},
             point=attempt.point,
             decoded=final.decoded,
-            stages=stages,
+            records=records,
             tuning=attempt.tuning,
-            notes=[note for stage in stages for note in stage.notes] + attempt.notes,
+            notes=[note for record in records for note in record.notes] + attempt.notes,
         )
 
     def _job(

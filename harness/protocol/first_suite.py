@@ -16,6 +16,7 @@ from harness.data.corpus import Corpus, Utterance
 from harness.data.errors import InputError
 from harness.files.document import Document, Place, parse
 from harness.files.features import read_features
+from harness.stages.abilities import Abilities
 from harness.stages.registry import Registry
 from harness.stages.stage import Stage, read_stage, written_value
 
@@ -32,8 +33,10 @@ def find_reader(path: Path, name: str | None, settings: Sequence[str]) -> Stage:
     """The named reader, or the one whose optional `recognises(path)` gives the highest number."""
     registry = Registry()
     if name is None:
-        readers = [stage_type for stage_type in registry.types if stage_type.kind == "corpus"]
-        claims = {r.name: r.cls.recognises(path) for r in readers if hasattr(r.cls, "recognises")}
+        readers = {t.name: Abilities(t.cls) for t in registry.types if t.kind == "corpus"}
+        claims = {
+            n: can.stage.recognises(path) for n, can in readers.items() if can.recognises_layout
+        }
         best = [name for name, claim in claims.items() if 0 < claim == max(claims.values())]
         if len(best) != 1:
             raise InputError(

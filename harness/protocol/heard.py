@@ -13,7 +13,7 @@ def heard_utterances(
     """Their ids, each with the cause. Those in train are among them, for the folds inside it."""
     found: dict[str, str] = {}
     for stage in front_ends:
-        if not hasattr(stage.type.cls, "heard_speakers"):
+        if not stage.can.is_pretrained:
             continue
         for split in splits:
             heard = _heard_speakers(stage, [u for u in split if u.split == "train"] + recognizer)

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from harness.data import reads
 from harness.data.corpus import Audio, Corpus, Sketch, Stretch, Utterance
 from harness.data.errors import InputError, describe_exception, listing, naming, suggest
 from harness.data.fingerprint import code_fingerprint, fingerprint
@@ -83,7 +84,7 @@ def _where(reader: Stage) -> str:
 
 def _read(reader: Stage, cache: Cache) -> Corpus:
     try:
-        if hasattr(reader.type.cls, "generate"):
+        if reader.can.generates:
             return _generated(reader, cache)
         return reader.build().read()
     except (InputError, OSError, WouldRun):
@@ -93,6 +94,7 @@ def _read(reader: Stage, cache: Cache) -> Corpus:
         raise InputError(f"{_where(reader)}: the '{reader.name}' reader failed:\n{cause}") from None
 
 
+@reads.collecting()
 def _generated(reader: Stage, cache: Cache) -> Corpus:
     """A corpus that writes its own sound files: made once, and again if one of them changes."""
 
@@ -109,7 +111,7 @@ def _generated(reader: Stage, cache: Cache) -> Corpus:
     folder = cache.path(f"{key}-{uuid.uuid4().hex[:8]}")
     folder.mkdir(parents=True)
     try:
-        with naming(folder):
+        with naming(folder), reader.running([folder]):
             corpus = reader.build().generate(folder)
         cache.store(key, (corpus, folder, states(folder)))
     except BaseException:

@@ -1,58 +1,183 @@
-"""What a fitted stage may say of itself, through optional members."""
+"""One stage after fitting. Every call into a plugin's front-end, representation or back-end is here."""
 
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
 
+import numpy as np
+
+from harness.data.corpus import Corpus, Utterance
+from harness.data.errors import InputError, blaming
 from harness.data.exhibits import Exhibit
-from harness.data.saving import to_npz
+from harness.data.saving import from_npz, to_npz
+from harness.files.audio import read_audio
+from harness.files.features import read_features
+from harness.stages.abilities import Abilities
+from harness.stages.convergence import NOT_CONVERGED, noting_convergence
+from harness.stages.stage import Stage
+
+LEAST_PROBABILITY = 1e-4
 
 
 @dataclass(frozen=True)
-class Fitted:
+class Training:
+    inputs: Any
+    """Whole utterances for a front-end; for any other stage, what the one before it gave."""
+    languages: Sequence[str] = ()
+    speakers: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class StageRecord:
+    """What a run keeps of a fitted stage."""
+
     notes: list[str]
     exhibits: list[Exhibit]
     state: bytes | None
     """What `save` gave, as `to_npz` stores it; None if the stage learnt something and cannot save."""
 
 
+@dataclass(frozen=True)
+class FittedStage:
+    """Whatever goes wrong in the plugin is raised as a `StageFailure` that names the stage."""
+
+    stage: Stage
+    seed: int
+    instance: Any
+    warned: Sequence[str] = ()
+    """A note, if a solver warned that it did not converge."""
+    training_output: Any = None
+    """What `fit_transform` gave, which may differ from what `transform` would."""
+
+    @classmethod
+    def fit(cls, stage: Stage, seed: int, training: Training) -> Self:
+        is_front_end, output = stage.type.kind == "front_end", None
+        in_the_key = _files(stage, training.inputs) if is_front_end else ()
+        with _calling(stage, seed, in_the_key), noting_convergence(stage.name) as warned:
+            instance = stage.build(seed)
+            can = Abilities(instance)
+            if is_front_end:
+                if can.learns:
+                    instance.fit(training.inputs)
+            elif stage.type.kind == "representation" and can.fits_and_transforms:
+                output = _fit(instance, "fit_transform", training)
+            else:
+                _fit(instance, "fit", training)
+        return cls(stage.without_corpora(), seed, instance, warned, output)
+
+    @classmethod
+    def load(cls, stage: Stage, seed: int, state: bytes) -> Self:
+        """From the `state` of a record."""
+        with _calling(stage, seed):
+            instance = stage.build(seed)
+            if (saved := from_npz(state)) is not None:
+                instance.load(saved)
+        return cls(stage, seed, instance)
+
+    def decode(self, utterances: Sequence[Utterance]) -> list[Any]:
+        """A front-end's outputs. It is given the signals alone."""
+        signals = [self._signal(utterance) for utterance in utterances]
+        with _calling(self.stage, self.seed):
+            outputs = list(self.instance.transform(signals))
+            if len(outputs) != len(signals):
+                raise InputError(
+                    f"transform gave {len(outputs)} outputs for {len(signals)} signals"
+                )
+        return outputs
+
+    def transform(self, inputs: Any) -> Any:
+        """A representation's outputs."""
+        with _calling(self.stage, self.seed):
+            return self.instance.transform(inputs)
+
+    def passed_on(self, training: Training) -> Training:
+        """What the next stage learns from, given what this representation learnt from."""
+        if self.training_output is not None:
+            return replace(training, inputs=self.training_output)
+        return replace(training, inputs=self.transform(training.inputs))
+
+    def score(self, inputs: Any, count: int, languages: list[str]) -> np.ndarray:
+        """A back-end's (count, languages) scores."""
+        with _calling(self.stage, self.seed):
+            if Abilities(self.instance).gives_probabilities:
+                probabilities = np.maximum(self.instance.predict_proba(inputs), LEAST_PROBABILITY)
+                scores = np.log(probabilities, dtype=float)
+            else:
+                scores = np.asarray(self.instance.decision_function(inputs), float)
+            classes = [str(name) for name in self.instance.classes_]
+            if sorted(classes) != languages:
+                raise InputError(
+                    f"classes_ is {classes}, but the training languages are {languages}"
+                )
+            if len(classes) == 2 and scores.shape in ((count,), (count, 1)):
+                scores = scores.reshape(count, 1) * [-0.5, 0.5]
+            if scores.shape != (count, len(classes)):
+                expected = (count, len(classes))
+                raise InputError(f"expected scores of shape {expected}, found {scores.shape}")
+        return scores[:, [classes.index(language) for language in languages]]
+
+    @property
+    def notes(self) -> list[str]:
+        """The stage's own, and the solver's warning unless they say as much."""
+        with blaming(self.stage.name):
+            own = Abilities(self.instance).notes
+        return own if any(NOT_CONVERGED in note for note in own) else [*own, *self.warned]
+
+    def record(self) -> StageRecord:
+        import pydantic
+
+        can, notes, state = Abilities(self.instance), self.notes, None
+        with _calling(self.stage, self.seed):
+            # Through JSON and back now, so that a wrong exhibit fails its stage and not the report.
+            adapter = pydantic.TypeAdapter(list[Exhibit])
+            given = list(self.instance.exhibits()) if can.has_exhibits else []
+            text = adapter.dump_json(given, warnings=False, fallback=lambda value: value.tolist())
+            try:
+                if can.saves:
+                    state = to_npz(self.instance.save())
+                elif not can.learns:
+                    state = to_npz(None)
+            except TypeError as error:
+                notes.append(f"{type(self.instance).__name__} could not be saved: {error}.")
+            return StageRecord(notes, adapter.validate_json(text), state)
+
+    def _signal(self, utterance: Utterance) -> Any:
+        if self.stage.takes == "features" and utterance.features:
+            return read_features(utterance.features)
+        if self.stage.takes == "labels" or utterance.audio is None:
+            return utterance.labels
+        return read_audio(utterance.audio, Abilities(self.instance).sample_rate)
+
+
+def needed_for_training(stage: Stage, seed: int, utterances: list[Utterance]) -> list[Utterance]:
+    """Those that a front-end learns from: all that have its kind of signal, or none."""
+    usable = [utterance for utterance in utterances if getattr(utterance, stage.takes or "audio")]
+    with _calling(stage, seed):
+        instance = stage.build(seed)
+        can = Abilities(instance)
+        skips = not can.learns or (can.may_skip_training and not instance.learns_from(usable))
+    return [] if skips else usable
+
+
 @contextmanager
-def noting_convergence(name: str) -> Iterator[list[str]]:
-    """A list that holds a note afterwards, if a solver warned that it did not converge.
-
-    The warning is known by its name, since importing scikit-learn would cost every worker a second.
-    """
-    notes: list[str] = []
-    with warnings.catch_warnings(record=True, action="default") as caught:
-        yield notes
-    for warning in caught:
-        if all(cls.__name__ != "ConvergenceWarning" for cls in warning.category.__mro__):
-            warnings.warn_explicit(
-                warning.message, warning.category, warning.filename, warning.lineno
-            )
-        elif not notes:
-            cause = str(warning.message).strip().partition("\n")[0].rstrip(".:")
-            notes.append(f"{name} did not converge ({cause}).")
+def _calling(stage: Stage, seed: int, in_the_key: Collection[Path] = ()) -> Iterator[None]:
+    """The seed is set each time, so that no result depends on which calls came before it."""
+    np.random.seed(seed)
+    with blaming(stage.name), stage.running(in_the_key):
+        yield
 
 
-def notes_of(stage: Any, warned: Sequence[str] = ()) -> list[str]:
-    """The stage's own notes, and those of `noting_convergence` unless it says as much itself."""
-    notes = [str(note) for note in getattr(stage, "notes_", ())]
-    return notes if any("did not converge" in note for note in notes) else [*notes, *warned]
+def _fit(instance: Any, method: str, training: Training) -> Any:
+    groups = (
+        {"groups": np.array(training.speakers)} if Abilities(instance).takes_groups(method) else {}
+    )
+    return getattr(instance, method)(training.inputs, np.array(training.languages), **groups)
 
 
-def describe_fitted(stage: Any, learns: bool = True, warned: Sequence[str] = ()) -> Fitted:
-    import pydantic
-
-    exhibits = list(stage.exhibits()) if hasattr(stage, "exhibits") else []
-    # Through JSON and back now, so that a wrong exhibit fails its own stage and not the report.
-    adapter = pydantic.TypeAdapter(list[Exhibit])
-    text = adapter.dump_json(exhibits, warnings=False, fallback=lambda value: value.tolist())
-    notes = notes_of(stage, warned)
-    try:
-        state = to_npz(stage.save()) if hasattr(stage, "save") else None if learns else to_npz(None)
-    except TypeError as error:
-        state, notes = None, [*notes, f"{type(stage).__name__} could not be saved: {error}."]
-    return Fitted(notes, adapter.validate_json(text), state)
+def _files(stage: Stage, utterances: Sequence[Utterance]) -> set[Path]:
+    """Those that a front-end is given to learn from."""
+    corpora = [value for value in stage.options.values() if isinstance(value, Corpus)]
+    given = [*utterances, *(utterance for corpus in corpora for utterance in corpus.utterances)]
+    return {u.audio.path for u in given if u.audio} | {u.features for u in given if u.features}

@@ -16,6 +16,7 @@ from harness.data.errors import InputError, blaming, suggest
 from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.data.sources import BUILT_IN, SNAPSHOT, source_path
 from harness.files.document import Document, Keys
+from harness.stages.abilities import Abilities
 from harness.stages.mentions import mentioned_files
 from harness.stages.options import checked, named_paths, parameters, takes_any_option
 from harness.stages.registry import Kind, Registry, StageType
@@ -39,13 +40,17 @@ class Stage:
     def name(self) -> str:
         return self.type.name
 
+    @property
+    def can(self) -> Abilities:
+        return Abilities(self.type.cls)
+
     @cached_property
     def takes(self) -> str | None:
-        return getattr(self.type.cls, "takes", "audio" if self.type.kind == "front_end" else None)
+        return self.can.takes or ("audio" if self.type.kind == "front_end" else None)
 
     @property
     def gives(self) -> str | None:
-        return getattr(self.type.cls, "gives", None)
+        return self.can.gives
 
     @property
     def grid(self) -> dict[str, tuple[Any, ...]]:
@@ -71,6 +76,11 @@ class Stage:
             replace(self, options={**self.options, **dict(zip(self.grid, values, strict=True))})
             for values in itertools.product(*self.grid.values())
         ]
+
+    def without_corpora(self) -> "Stage":
+        """Less the options that give it a corpus to train on: small enough to send or to save."""
+        kept = {k: v for k, v in self.options.items() if not isinstance(v, Corpus | Stage)}
+        return Stage(self.type, kept)
 
     def build(self, seed: int | None = None) -> Any:
         """An instance. A stage that takes a seed and is given none gets the suite's."""
@@ -102,7 +112,7 @@ class Stage:
     @cached_property
     def _pinned(self) -> dict[str, Any]:
         """Options that fix what a name stands for today, such as a hub model's revision."""
-        if not hasattr(self.type.cls, "pin") or self.grid:
+        if not self.can.pins_options or self.grid:
             return {}
         given = self._given
         plain = {
@@ -113,7 +123,7 @@ class Stage:
         asked = repr(sorted(plain.items()))
         if asked not in self.type.pins:
             with blaming(self.name):
-                self.type.pins[asked] = dict(self.type.cls.pin(plain))
+                self.type.pins[asked] = dict(self.can.stage.pin(plain))
         return self.type.pins[asked]
 
     @property
@@ -182,13 +192,11 @@ def read_stage(
         stage_type = registry.find(kind, name)
     except InputError as error:
         raise document.error(keys, str(error)) from None
-    if not all(map(importlib.util.find_spec, getattr(stage_type.cls, "requires", ()))):
-        extra = getattr(stage_type.cls, "extra", "")
-        install = (
-            f'pip install -e ".[{extra}]" in the project\'s folder' if extra else "install them"
-        )
-        needs = " and ".join(getattr(stage_type.cls, "requires", ()))
-        raise document.error(keys, f"'{name}' needs {needs}: {install}")
+    can = Abilities(stage_type.cls)
+    if not all(map(importlib.util.find_spec, can.requires)):
+        with_extra = f'pip install -e ".[{can.extra}]" in the project\'s folder'
+        install = with_extra if can.extra else "install them"
+        raise document.error(keys, f"'{name}' needs {' and '.join(can.requires)}: {install}")
     known = parameters(stage_type.cls)
 
     def read_value(parameter: inspect.Parameter, value: Any, at: Keys) -> Any:

@@ -9,9 +9,8 @@ import numpy as np
 from harness.data.corpus import Audio, Utterance
 from harness.data.errors import InputError
 from harness.data.phones import Alphabet, Inventory, Labels, Phones
-from harness.data.saving import from_npz, to_npz
-from harness.experiment.decoding import signal_for, stacked
-from harness.experiment.fitting import fit_stage, score
+from harness.stages.fitted import FittedStage, Training
+from harness.stages.pipeline import FittedPipeline, stacked
 from harness.stages.registry import Kind, Registry
 from harness.stages.stage import Stage
 
@@ -32,10 +31,11 @@ class Bench:
         takes = stage.takes or (
             "vectors" if stage.type.kind == "back_end" or is_scikit_learns else "phones"
         )
-        is_plain = stage.type.kind == "front_end" or takes in ("phones", "frames", "vectors")
+        self._is_front_end = stage.type.kind == "front_end"
+        is_plain = self._is_front_end or takes in ("phones", "frames", "vectors")
         self._before = None if is_plain else self._neighbour("representation", "phones", takes)
         self._takes = takes if is_plain else "phones"
-        self._languages = np.array(LANGUAGES * 12)
+        self._languages = LANGUAGES * 12
         self._train = [self._input(language, 20 + n) for n, language in enumerate(self._languages)]
         self.test = [self._input(language, 10 + 3 * n) for n, language in enumerate(LANGUAGES * 3)]
         self.short = [self._input("en", length) for length in (1, 2, 3)]
@@ -55,7 +55,7 @@ class Bench:
         ids = np.r_[1, self._rng.choice(len(SYMBOLS), length - 1, p=habits)].astype(np.int32)
         frames = 6 * np.eye(len(SYMBOLS))[ids] + self._rng.normal(-60, 1, (length, len(SYMBOLS)))
         times = (np.arange(length)[:, None] + [0, 1]) * SAMPLES_A_PHONE / RATE
-        if self.stage.type.kind == "front_end":
+        if self._is_front_end:
             return self._utterance(language, ids, frames, times)
         if self._takes == "phones":
             return Phones(Inventory(SYMBOLS, ALPHABET), ids, times, frames.astype(np.float32))
@@ -89,45 +89,37 @@ class Bench:
 
     def fit(self, reload: bool = False) -> Apply:
         """Fit the stage anew; with `reload`, then save it and load it into another."""
-        if self.stage.type.kind == "front_end":
-            front_end = self.stage.build(0)
-            if hasattr(front_end, "fit"):
-                np.random.seed(0)
-                front_end.fit(self._train)
-            front_end = self._reloaded(front_end) if reload else front_end
-            return lambda some: _arrays(
-                front_end.transform([signal_for(front_end, self._takes, u) for u in some]),
-                len(some),
-            )
-
-        train, steps = stacked(self._train), []
-        speakers = np.arange(len(self._languages)).astype(str)
-        stages = [self._before, self.stage] if self._before else [self.stage]
-        while stages:
-            stage = stages.pop(0)
-            built, train = fit_stage(stage, 0, train, self._languages, speakers)
-            steps.append(self._reloaded(built) if reload and stage is self.stage else built)
-            is_opaque = not (isinstance(train, list) or hasattr(train, "shape"))
-            if stage is self.stage and stage.type.kind == "representation" and is_opaque:
-                stages.append(self._neighbour("back_end", stage.gives))
-        ends_in_scores = stage.type.kind == "back_end"
+        inputs = self._train if self._is_front_end else stacked(self._train)
+        speakers = [str(number) for number in range(len(self._train))]
+        pipeline = FittedPipeline(learnt_from=Training(inputs, self._languages, speakers))
+        if self._before:
+            pipeline = pipeline.fit(self._before, 0)
+        position, pipeline = len(pipeline.steps), pipeline.fit(self.stage, 0)
+        if self.stage.type.kind == "representation" and _is_opaque(pipeline.next_training.inputs):
+            pipeline = pipeline.fit(self._neighbour("back_end", self.stage.gives), 0)
+        if reload:
+            pipeline = _reloaded(pipeline, position)
 
         def apply(some: list[Any]) -> list[np.ndarray]:
-            data = stacked(some)
-            for step in steps[:-1]:
-                data = step.transform(data)
-            last = steps[-1]
-            return _arrays(
-                score(last, data, len(some), LANGUAGES) if ends_in_scores else last.transform(data),
-                len(some),
-            )
+            inputs = some if self._is_front_end else stacked(some)
+            if pipeline.steps[-1].stage.type.kind == "back_end":
+                return _arrays(pipeline.score(inputs, LANGUAGES), len(some))
+            return _arrays(pipeline.transform(inputs), len(some))
 
         return apply
 
-    def _reloaded(self, fitted: Any) -> Any:
-        fresh = self.stage.build(0)
-        fresh.load(from_npz(to_npz(fitted.save())))
-        return fresh
+
+def _is_opaque(outputs: Any) -> bool:
+    """Only a back-end can read it."""
+    return not (isinstance(outputs, list) or hasattr(outputs, "shape"))
+
+
+def _reloaded(pipeline: FittedPipeline, position: int) -> FittedPipeline:
+    steps, record = list(pipeline.steps), pipeline.save()[position]
+    if record.state is None:
+        raise InputError(record.notes[-1])
+    steps[position] = FittedStage.load(steps[position].stage, 0, record.state)
+    return FittedPipeline(tuple(steps))
 
 
 def _arrays(outputs: Any, count: int) -> list[np.ndarray]:

@@ -61,7 +61,7 @@ def check_short_input(bench: Bench) -> None:
 
 def check_saving(bench: Bench) -> None:
     """A stage that has `save` gives the same result after `load`."""
-    if hasattr(bench.stage.type.cls, "save"):
+    if bench.stage.can.saves:
         _expect_same(
             bench.fit()(bench.test), bench.fit(reload=True)(bench.test), "after save and load"
         )

@@ -8,10 +8,10 @@ __all__ = ["ArticulatoryTrigrams", "TrigramSvms"]
 
 
 @harness.hookimpl
-def harness_representations() -> dict[str, type]:
+def harness_representations() -> dict[str, type[harness.Representation]]:
     return {"articulatory-trigrams": ArticulatoryTrigrams}
 
 
 @harness.hookimpl
-def harness_back_ends() -> dict[str, type]:
+def harness_back_ends() -> dict[str, type[harness.BackEnd]]:
     return {"trigram-svm": TrigramSvms}

@@ -10,5 +10,5 @@ __all__ = ["LinearSvms", "RidgeClassifier", "SigmoidSvms", "one_against_rest", "
 
 
 @harness.hookimpl
-def harness_back_ends() -> dict[str, type]:
+def harness_back_ends() -> dict[str, type[harness.BackEnd]]:
     return {"svm": SigmoidSvms, "linear-svm": LinearSvms, "ridge": RidgeClassifier}

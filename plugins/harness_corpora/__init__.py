@@ -16,7 +16,7 @@ __all__ = ["CommonVoice", "Fleurs", "Folders", "Kaldi", "Lhotse", "Manifest", "O
 
 
 @harness.hookimpl
-def harness_corpora() -> dict[str, type]:
+def harness_corpora() -> dict[str, type[harness.CorpusReader]]:
     return {
         "commonvoice": CommonVoice,
         "fleurs": Fleurs,

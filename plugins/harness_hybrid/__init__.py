@@ -10,5 +10,5 @@ __all__ = ["MlpFrames", "MlpPhones", "ReadyClassifier", "StateClassifier", "trai
 
 
 @harness.hookimpl
-def harness_front_ends() -> dict[str, type]:
+def harness_front_ends() -> dict[str, type[harness.FrontEnd]]:
     return {"mlp-phones": MlpPhones, "mlp-frames": MlpFrames}

@@ -9,5 +9,5 @@ __all__ = ["Embeddings", "Posteriors", "Transcripts"]
 
 
 @harness.hookimpl
-def harness_front_ends() -> dict[str, type]:
+def harness_front_ends() -> dict[str, type[harness.FrontEnd]]:
     return {"embeddings": Embeddings, "posteriors": Posteriors, "transcripts": Transcripts}

@@ -9,7 +9,7 @@ __all__ = ["CtcPhones", "WhisperChoice", "WhisperEmbedding", "WhisperLanguages",
 
 
 @harness.hookimpl
-def harness_front_ends() -> dict[str, type]:
+def harness_front_ends() -> dict[str, type[harness.FrontEnd]]:
     return {
         "ctc": CtcPhones,
         "whisper-embedding": WhisperEmbedding,
@@ -19,5 +19,5 @@ def harness_front_ends() -> dict[str, type]:
 
 
 @harness.hookimpl
-def harness_back_ends() -> dict[str, type]:
+def harness_back_ends() -> dict[str, type[harness.BackEnd]]:
     return {"whisper-choice": WhisperChoice}

@@ -10,10 +10,10 @@ __all__ = ["BackoffLanguageModels", "NgramCounter", "TfidfLsi", "Tfllr"]
 
 
 @harness.hookimpl
-def harness_representations() -> dict[str, type]:
+def harness_representations() -> dict[str, type[harness.Representation]]:
     return {"ngram-counts": NgramCounter, "tfidf-lsi": TfidfLsi, "tfllr": Tfllr}
 
 
 @harness.hookimpl
-def harness_back_ends() -> dict[str, type]:
+def harness_back_ends() -> dict[str, type[harness.BackEnd]]:
     return {"backoff-lm": BackoffLanguageModels}

@@ -18,7 +18,7 @@ __all__ = [
 
 
 @harness.hookimpl
-def harness_representations() -> dict[str, type]:
+def harness_representations() -> dict[str, type[harness.Representation]]:
     return {
         "subspace": Eigenframes,
         "weighted-subspace": WeightedPhoneSubspace,
@@ -27,5 +27,5 @@ def harness_representations() -> dict[str, type]:
 
 
 @harness.hookimpl
-def harness_back_ends() -> dict[str, type]:
+def harness_back_ends() -> dict[str, type[harness.BackEnd]]:
     return {"klda": KernelLda, "subspace-svm": SubspaceSvms}

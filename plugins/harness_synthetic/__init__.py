@@ -7,5 +7,5 @@ __all__ = ["Synthetic"]
 
 
 @harness.hookimpl
-def harness_corpora() -> dict[str, type]:
+def harness_corpora() -> dict[str, type[harness.CorpusGenerator]]:
     return {"synthetic": Synthetic}

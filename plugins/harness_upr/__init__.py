@@ -8,5 +8,5 @@ __all__ = ["Alignments", "UniversalPhoneRecognizer", "align"]
 
 
 @harness.hookimpl
-def harness_front_ends() -> dict[str, type]:
+def harness_front_ends() -> dict[str, type[harness.FrontEnd]]:
     return {"upr": UniversalPhoneRecognizer}

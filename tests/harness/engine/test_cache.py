@@ -14,6 +14,7 @@ import pytest
 import soundfile
 
 from builders import HARNESS, LM, VSM, Finished, audio_rows, cli, phone_rows, tones
+from harness.engine.cache import Cache
 
 PLUGIN = """
 import os, pathlib, time
@@ -115,7 +116,9 @@ def test_editing_a_plugins_helper_reruns_only_its_system(project):
 
 def test_only_replaced_and_added_sound_is_decoded_again(project):
     def packs():
-        return {path: path.stat().st_size for path in (project.folder / "cache").rglob("*.index")}
+        cache = Cache(project.folder / "cache")
+        keys = [str(path.relative_to(cache.path(""))) for path in cache.root.rglob("*.index")]
+        return {key: len(cache.load(key)) for key in keys}
 
     rows = audio_rows(project.folder, labelled=False)
     first = project.write(rows, front_end="upr", languages=["de", "en"]).run()
@@ -130,7 +133,7 @@ def test_only_replaced_and_added_sound_is_decoded_again(project):
         "de-4-0"
     ]
     (added,) = packs().keys() - before.keys()
-    assert packs()[added] < 100 and ("upr", "train") not in second.worked
+    assert packs()[added] == 1 and ("upr", "train") not in second.worked
     assert project.write(rows, front_end="upr").run().worked == {("upr", "decode"), ("lm", "fit")}
 
 

@@ -1,0 +1,94 @@
+"""The one place that asks what a stage can do. `contract` says what each member means."""
+
+import inspect
+from dataclasses import dataclass
+from typing import Any
+
+DEFAULT_SAMPLE_RATE = 16_000
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """Of a stage's class, or of an instance, which may have more members than its class."""
+
+    stage: Any
+
+    @property
+    def takes(self) -> str | None:
+        return getattr(self.stage, "takes", None)
+
+    @property
+    def gives(self) -> str | None:
+        return getattr(self.stage, "gives", None)
+
+    @property
+    def saves(self) -> bool:
+        return hasattr(self.stage, "save")
+
+    @property
+    def has_exhibits(self) -> bool:
+        return hasattr(self.stage, "exhibits")
+
+    @property
+    def notes(self) -> list[str]:
+        return [str(note) for note in getattr(self.stage, "notes_", ())]
+
+    @property
+    def citation(self) -> str:
+        return str(getattr(self.stage, "citation", None) or "")
+
+    @property
+    def requires(self) -> tuple[str, ...]:
+        return tuple(getattr(self.stage, "requires", ()))
+
+    @property
+    def extra(self) -> str:
+        return getattr(self.stage, "extra", "")
+
+    @property
+    def pins_options(self) -> bool:
+        return hasattr(self.stage, "pin")
+
+    @property
+    def generates(self) -> bool:
+        return hasattr(self.stage, "generate")
+
+    @property
+    def recognises_layout(self) -> bool:
+        return hasattr(self.stage, "recognises")
+
+    @property
+    def sample_rate(self) -> int:
+        return getattr(self.stage, "sample_rate", DEFAULT_SAMPLE_RATE)
+
+    @property
+    def learns(self) -> bool:
+        return hasattr(self.stage, "fit")
+
+    @property
+    def may_skip_training(self) -> bool:
+        return hasattr(self.stage, "learns_from")
+
+    @property
+    def is_pretrained(self) -> bool:
+        return hasattr(self.stage, "heard_speakers")
+
+    @property
+    def fits_and_transforms(self) -> bool:
+        """It has `fit_transform`, and using that would not keep the speakers from its `fit`."""
+        if not hasattr(self.stage, "fit_transform"):
+            return False
+        return self.takes_groups("fit_transform") or not self.takes_groups("fit")
+
+    @property
+    def gives_probabilities(self) -> bool:
+        """And no other scores."""
+        return hasattr(self.stage, "predict_proba") and not hasattr(self.stage, "decision_function")
+
+    @property
+    def tunes_apart(self) -> bool:
+        return getattr(self.stage, "tunes_apart", False)
+
+    def takes_groups(self, method: str) -> bool:
+        function = getattr(self.stage, method, None)
+        return function is not None and "groups" in inspect.signature(function).parameters
