@@ -48,14 +48,14 @@ KINDS = {
 
 def load(path: Path) -> harness.Utterance:
     audio = harness.Audio(path)
-    probe, sketches = probe_and_sketch(path, [audio.stretch])
+    probe, sketches = probe_and_sketch(path, [audio.segment])
     return harness.Utterance(
         str(path),
         "",
         audio,
         seconds=probe.seconds,
         recording=probe.fingerprint,
-        sketches=sketches[audio.stretch],
+        sketches=sketches[audio.segment],
     )
 
 

@@ -11,7 +11,7 @@ from harness.data.fingerprint import fingerprint
 from harness.data.phones import Labels
 
 Seconds = float
-Stretch = tuple[Seconds, Seconds | None, int | None]
+Segment = tuple[Seconds, Seconds | None, int | None]
 """The start, the end and the channel of an `Audio`."""
 Split = Literal["train", "dev", "test", "recognizer"]
 """`recognizer` utterances train front-ends only, and may be in any language."""
@@ -19,7 +19,7 @@ Split = Literal["train", "dev", "test", "recognizer"]
 
 @dataclass(frozen=True)
 class Audio:
-    """A stretch of a sound file. With no `channel` (counted from 0), the channels are mixed."""
+    """A segment of a sound file. With no `channel` (counted from 0), the channels are mixed."""
 
     path: Path
     start: Seconds = 0.0
@@ -27,7 +27,7 @@ class Audio:
     channel: int | None = None
 
     @property
-    def stretch(self) -> Stretch:
+    def segment(self) -> Segment:
         return self.start, self.end, self.channel
 
 

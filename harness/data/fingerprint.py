@@ -111,7 +111,7 @@ def _code(module: str) -> _Code:
 
 
 def _gather(module: str) -> _Code:
-    digests: dict[Path, str] = {}
+    fingerprints: dict[Path, str] = {}
     folders: dict[Path, str] = {}
     libraries: set[str] = set()
     packages: set[str] = set()
@@ -130,7 +130,7 @@ def _gather(module: str) -> _Code:
             libraries.add(top)
             continue
         (packages if path.suffix == ".py" else compiled).add(top)
-        digests[path], state, imports = _reader(name)(name, path)
+        fingerprints[path], state, imports = _reader(name)(name, path)
         waiting += imports
         if name not in SNAPSHOT:
             HASHED[state] = name
@@ -138,12 +138,12 @@ def _gather(module: str) -> _Code:
             folders[path.parent] = name
     for folder, name in folders.items():
         for file in _data_files(folder):
-            digests[file], state, _ = _reader(name)(None, file)
+            fingerprints[file], state, _ = _reader(name)(None, file)
             HASHED[state] = name
     names = sorted({name for top in libraries for name in distributions().get(top, [])})
     versions = {name: _version(name) for name in names}
-    digest = fingerprint(sorted(digests.values()), versions, sys.version_info[:2])
-    return _Code(digest, versions, packages - compiled)
+    hashed = fingerprint(sorted(fingerprints.values()), versions, sys.version_info[:2])
+    return _Code(hashed, versions, packages - compiled)
 
 
 def _reader(module: str) -> Callable[[str | None, Path], tuple[str, FileState, list[str]]]:
@@ -160,8 +160,8 @@ def _read(module: str | None, path: Path) -> tuple[str, FileState, list[str]]:
     if module is None or path.suffix != ".py":
         return _file_fingerprint(path), state, []
     text = path.read_bytes()
-    digest = uuid.uuid4().hex if may_be_outdated(module) else hashlib.sha256(text).hexdigest()
-    return digest, state, imports_of(module, path, text)
+    hashed = uuid.uuid4().hex if may_be_outdated(module) else hashlib.sha256(text).hexdigest()
+    return hashed, state, imports_of(module, path, text)
 
 
 def _data_files(folder: Path) -> list[Path]:

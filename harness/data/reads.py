@@ -30,7 +30,7 @@ NOT_INPUTS = (
 class Read:
     """A file or a folder, as it was when it was read."""
 
-    digest: str | None
+    fingerprint: str | None
     """None if that is unknown, because it changed in the meantime."""
     state: FileState | None = None
     """While a file keeps this state, it need not be hashed again."""
@@ -81,12 +81,12 @@ def read_now(name: str) -> Read:
 def is_current(name: str, read: Read) -> bool:
     if read.state and not has_changed(read.state):
         return True
-    return read.digest is not None and read.digest == read_now(name).digest
+    return read.fingerprint is not None and read.fingerprint == read_now(name).fingerprint
 
 
 def merge(into: Reads, reads: Reads) -> None:
     for name, read in reads.items():
-        into[name] = read if into.get(name, read).digest == read.digest else Read(None)
+        into[name] = read if into.get(name, read).fingerprint == read.fingerprint else Read(None)
 
 
 @contextlib.contextmanager

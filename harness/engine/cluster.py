@@ -169,8 +169,8 @@ def _run(code: Mapping[str, str], pickled: bytes) -> bytes:
     # A worker outlives a run, and its results are cached under the keys of this machine's code.
     if stale := [
         SNAPSHOT[name].path.name if name in SNAPSHOT else name
-        for name, digest in code.items()
-        if code_fingerprint(name) != digest
+        for name, hashed in code.items()
+        if code_fingerprint(name) != hashed
     ]:
         raise InputError(
             f"The Dask worker on {socket.gethostname()} has other code or library versions for"

@@ -102,7 +102,7 @@ def read_audio(audio: Audio, rate: int) -> np.ndarray:
 
 
 def read_blocks(audio: Audio) -> Blocks:
-    """At least one block, cut to the stretch that is asked for. Every fault is an InputError."""
+    """At least one block, cut to the segment that is asked for. Every fault is an InputError."""
     try:
         found = False
         for rate, position, block in _decode(audio.path, audio.start):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.data.corpus import Sketch, Stretch
+from harness.data.corpus import Segment, Sketch
 from harness.files.audio import Probe, probe_audio
 from harness.files.spectra import FEWEST_FRAMES, FRAME_RATE, Analyser, bands, mixed, without_clicks
 
@@ -21,15 +21,15 @@ _COMMON = 0.7
 
 
 def probe_and_sketch(
-    path: Path, stretches: Iterable[Stretch]
-) -> tuple[Probe, dict[Stretch, tuple[Sketch, ...]]]:
-    """The file's probe and the sketches of each stretch, from one decoding."""
+    path: Path, segments: Iterable[Segment]
+) -> tuple[Probe, dict[Segment, tuple[Sketch, ...]]]:
+    """The file's probe and the sketches of each segment, from one decoding."""
     blocks: list[np.ndarray] = []
     probe = probe_audio(path, Analyser(lambda powers: blocks.append(powers @ _BANDS)))
     if not blocks or probe.silent:
-        return probe, dict.fromkeys(stretches, ())
+        return probe, dict.fromkeys(segments, ())
     powers, sketches = np.concatenate(blocks, axis=1), {}
-    for start, end, channel in stretches:
+    for start, end, channel in segments:
         frames = slice(round(start * FRAME_RATE), None if end is None else round(end * FRAME_RATE))
         sketches[start, end, channel] = _sketches(mixed(powers[:, frames], channel))
     return probe, sketches

@@ -11,7 +11,7 @@ from dataclasses import replace
 from harness.data.corpus import Corpus, Utterance
 
 TOUCHING = 1e-3
-"""Seconds by which two spans may overlap and still be apart."""
+"""Seconds by which two segments may overlap and still be apart."""
 THIN_UTTERANCES = 10
 THIN_SPEAKERS = 3
 """With fewer than either for some language, a condition is called thin."""
@@ -21,12 +21,12 @@ class RecordingIndex:
     """Finds an utterance that shares sound with a given one.
 
     Two named speakers may share a file, on different channels or at different times. Each channel's
-    spans are kept by start, with the latest to end so far, so a search is one bisection.
+    segments are kept by start, with the latest to end so far, so a search is one bisection.
     """
 
     def __init__(self, utterances: Iterable[Utterance] = ()) -> None:
         self._channels: dict[str, dict[int | None, tuple[list[float], list[Utterance]]]] = {}
-        for utterance in sorted(utterances, key=span):
+        for utterance in sorted(utterances, key=time_range):
             self.add(utterance)
 
     def add(self, utterance: Utterance) -> None:
@@ -34,21 +34,21 @@ class RecordingIndex:
         if utterance.recording and not utterance.silent:
             channels = self._channels.setdefault(utterance.recording, {})
             starts, latest = channels.setdefault(_channel(utterance), ([], []))
-            starts.append(span(utterance)[0])
-            latest.append(max([utterance, *latest[-1:]], key=lambda u: span(u)[1]))
+            starts.append(time_range(utterance)[0])
+            latest.append(max([utterance, *latest[-1:]], key=lambda u: time_range(u)[1]))
 
     def shared_with(self, utterance: Utterance) -> Iterator[Utterance]:
         """At most one for each channel."""
-        (start, end), own = span(utterance), _channel(utterance)
+        (start, end), own = time_range(utterance), _channel(utterance)
         for channel, (starts, latest) in self._channels.get(utterance.recording, {}).items():
             before = bisect_left(starts, end - TOUCHING)
             if (own is None or channel in (None, own)) and before:
                 other = latest[before - 1]
-                if span(other)[1] > start + TOUCHING:
+                if time_range(other)[1] > start + TOUCHING:
                     yield other
 
 
-def span(utterance: Utterance) -> tuple[float, float]:
+def time_range(utterance: Utterance) -> tuple[float, float]:
     """Its start and end in its recording. With no named speaker, it stands for the whole file."""
     if not (utterance.speaker and utterance.audio):
         return 0.0, math.inf

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.data import reads
-from harness.data.corpus import Audio, Corpus, Sketch, Stretch, Utterance
+from harness.data.corpus import Audio, Corpus, Segment, Sketch, Utterance
 from harness.data.errors import InputError, describe_exception, listing, naming, suggest
 from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.data.sources import file_state
@@ -24,7 +24,7 @@ from harness.stages.stage import Stage
 BYTES_A_TASK = 8e6
 TELLING_PHONES = 5
 END_TOLERANCE = 0.5
-"""Seconds by which a stretch may overrun its file: decoders differ a little on an MP3's length."""
+"""Seconds by which a segment may overrun its file: decoders differ a little on an MP3's length."""
 
 
 def load_corpus(
@@ -155,10 +155,10 @@ def _first_few(utterances: list[Utterance], limit: int, folds: int | None) -> li
 
 
 def _probe_sounds(sounds: list[Audio], cache: Cache, where: str) -> dict[Path, Any]:
-    stretches = defaultdict(set)
+    segments = defaultdict(set)
     for audio in sounds:
-        stretches[audio.path].add(audio.stretch)
-    files = {path: (frozenset(some),) for path, some in stretches.items()}
+        segments[audio.path].add(audio.segment)
+    files = {path: (frozenset(some),) for path, some in segments.items()}
     return _probe_all(probe_and_sketch, files, cache, where)
 
 
@@ -203,7 +203,7 @@ def _probe_each(
 
 
 def _measured(
-    utterance: Utterance, probe: Probe | None, sketches: dict[Stretch, tuple[Sketch, ...]]
+    utterance: Utterance, probe: Probe | None, sketches: dict[Segment, tuple[Sketch, ...]]
 ) -> Utterance:
     audio, labels = utterance.audio, utterance.labels
     if audio is None or probe is None:
@@ -241,5 +241,5 @@ def _measured(
         seconds=seconds,
         recording=probe.fingerprint,
         silent=probe.silent,
-        sketches=sketches[audio.stretch],
+        sketches=sketches[audio.segment],
     )

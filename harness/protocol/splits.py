@@ -8,7 +8,7 @@ import numpy as np
 
 from harness.data.corpus import Split, Utterance
 from harness.data.fingerprint import fingerprint
-from harness.protocol.audit import RecordingIndex, span
+from harness.protocol.audit import RecordingIndex, time_range
 
 SHARES: dict[Split, float] = {"train": 0.6, "dev": 0.2, "test": 0.2}
 TELLING_PHONES = 10
@@ -41,7 +41,7 @@ def _inseparable(utterances: Sequence[Utterance]) -> list[list[int]]:
 
     linked = DisjointSet(map(_owner, utterances))
     recordings, first_copy = RecordingIndex(), dict[str, str]()
-    for u in sorted(utterances, key=span):
+    for u in sorted(utterances, key=time_range):
         for other in recordings.shared_with(u):
             linked.merge(_owner(u), _owner(other))
         recordings.add(u)

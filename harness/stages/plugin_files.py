@@ -98,8 +98,8 @@ def _import_by_name(name: str) -> ModuleType:
     """No key names a helper that is chosen as the stage runs, so it counts as a file that it read."""
     module = importlib.import_module(name)
     if name not in _chosen or _chosen[name][0] is not module:
-        digests = {s.path: hashlib.sha256(s.text).hexdigest() for s in _snapshot(name)}
-        _chosen[name] = module, {str(p): Read(fingerprint(d)) for p, d in digests.items()}
+        fingerprints = {s.path: hashlib.sha256(s.text).hexdigest() for s in _snapshot(name)}
+        _chosen[name] = module, {str(p): Read(fingerprint(d)) for p, d in fingerprints.items()}
     add_opened(_chosen[name][1])
     return module
 

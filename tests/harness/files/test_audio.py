@@ -21,7 +21,7 @@ CODECS = {"mp3": "libmp3lame", "opus": "libopus", "m4a": "aac", "webm": "libopus
 
 
 def sweep(seconds, rate):
-    """No two stretches of it are alike, so a read from the wrong place shows."""
+    """No two segments of it are alike, so a read from the wrong place shows."""
     time = np.arange(round(seconds * rate)) / rate
     return (12000 * np.sin(2 * np.pi * (200 + 1200 * time / seconds) * time)).astype(np.int16)
 
@@ -78,7 +78,7 @@ def test_every_format_gives_the_signal_whatever_its_name(long_files, tmp_path):
 
 
 @pytest.mark.parametrize("start", [0.5, 4.0011, 9.25, 15.5])
-def test_a_stretch_is_that_slice_of_the_whole(long_files, start):
+def test_a_segment_is_that_slice_of_the_whole(long_files, start):
     for kind, path in long_files.items():
         rate = {"opus": 48000, "webm": 48000, "shorten": 8000}.get(kind, 16000)
         whole = read_audio(Audio(path), rate)[round(start * rate) : round((start + 1) * rate)]
@@ -97,7 +97,7 @@ def test_a_seek_in_vorbis_is_exact_where_clicks_change_the_window(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["wav", "flac", "sph", "mp3", "ogg", "opus", "m4a"])
-def test_a_late_stretch_does_not_decode_the_start(long_files, kind):
+def test_a_late_segment_does_not_decode_the_start(long_files, kind):
     rate, position, _ = next(audio._decode(long_files[kind], 14))
     assert 4 < position / rate <= 14  # An Ogg page of this signal lasts for seconds.
 
@@ -123,7 +123,7 @@ def test_channels(tmp_path, name, codec):
         read_audio(Audio(path, channel=2), 8000)
 
 
-def test_a_stretch_past_the_end(long_files):
+def test_a_segment_past_the_end(long_files):
     for path in long_files.values():
         with pytest.raises(InputError, match="no samples from 30 s to its end"):
             read_audio(Audio(path, 30), 8000)

@@ -113,7 +113,7 @@ def test_a_long_recording_with_a_long_pause_in_its_middle_is_linked(project, spe
     assert groups(project, [save(project.folder / "a.wav", whole), copy]) == [{"a", "b"}]
 
 
-def test_stretches_of_one_recording_are_linked_only_to_their_own_copies(project, speech):
+def test_segments_of_one_recording_are_linked_only_to_their_own_copies(project, speech):
     whole = np.concatenate(speech)
     edges = np.cumsum([0, *map(len, speech)]) / RATE
     rows = [

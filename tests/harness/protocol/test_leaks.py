@@ -160,7 +160,7 @@ def test_dealing_balances_every_language():
 
 
 @pytest.mark.parametrize("folds", [None, 3])
-def test_overlapping_stretches_of_one_file_are_dealt_together(project, folds):
+def test_overlapping_segments_of_one_file_are_dealt_together(project, folds):
     rows = [
         row | {"split": ""}
         for row in audio_rows(project.folder, labelled=False, speakers=9, each=1)
@@ -175,7 +175,7 @@ def test_overlapping_stretches_of_one_file_are_dealt_together(project, folds):
     assert all(fold[id.removesuffix("b")] == fold[id.removesuffix("b") + "b"] for id in fold)
 
 
-Stretch = st.tuples(
+Segment = st.tuples(
     st.sampled_from([None, "named"]),
     st.sampled_from([None, 0, 1]),
     st.integers(0, 9),
@@ -183,8 +183,8 @@ Stretch = st.tuples(
 )
 
 
-@given(st.lists(Stretch, max_size=6), Stretch)
-def test_stretches_clash_exactly_when_they_may_share_sound(held, given):
+@given(st.lists(Segment, max_size=6), Segment)
+def test_segments_clash_exactly_when_they_may_share_sound(held, given):
     def utterance(n, speaker, channel, start, seconds):
         audio = harness.Audio(None, start, start + seconds, channel)
         return harness.Utterance(
