@@ -15,9 +15,12 @@ from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.engine.cache import Cache, WouldRun
 from harness.engine.parallel import parallel_map
 from harness.experiment.outputs import LazyOutputs, OutputList, PackReader
-from harness.stages.fitted import StageRecord, Training
+from harness.stages.fitted import FittedStage, StageRecord, Training
 from harness.stages.pipeline import FittedPipeline
 from harness.stages.stage import Stage
+
+UNPICKLABLE = (pickle.PickleError, TypeError, AttributeError, RuntimeError, ValueError)
+"""A representation need not pickle. Each job then fits its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,18 +163,20 @@ def _fitted_representations(job: Job, packs: PackReader, cache: Cache) -> Fitted
         learnt_from=Training(packs.open(job.train), job.languages, job.speakers)
     )
     for stage, key in zip(job.representations, job.representation_keys, strict=True):
-        with stage.running():
-            step = cache.load(key)
-        if step:
-            pipeline = pipeline.then(step)
-        else:
-            pipeline = pipeline.fit(stage, job.seed)
-            # A representation need not pickle. Each job then fits its own.
-            with suppress(
-                pickle.PicklingError, TypeError, AttributeError, RuntimeError, ValueError
-            ):
-                cache.store(key, pipeline.steps[-1])
+        if (step := _stored(stage, key, cache)) is None:
+            step = pipeline.fit(stage, job.seed).steps[-1]
+            with suppress(*UNPICKLABLE):
+                cache.store(key, step)
+            # This job takes the stored one too, since a pickled array may round otherwise.
+            step = _stored(stage, key, cache) or step
+        pipeline = pipeline.then(step)
     return pipeline
+
+
+def _stored(stage: Stage, key: str, cache: Cache) -> FittedStage | None:
+    with suppress(*UNPICKLABLE), stage.running():
+        return cache.load(key)
+    return None
 
 
 def _outcome(job: Job, before: FittedPipeline, back_end: Stage, scored: list[object]) -> Outcome:

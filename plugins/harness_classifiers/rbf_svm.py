@@ -63,10 +63,12 @@ class SigmoidSvms(harness.Estimator):
         )
         return -np.logaddexp(0, -(logits + self.intercepts_))
 
-    def _kernel(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    def _kernel(self, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
+        """With no `columns`, the rows against themselves."""
         from sklearn.metrics.pairwise import rbf_kernel
 
-        return rbf_kernel(np.asarray(rows, float), np.asarray(columns, float), self.gamma)
+        columns = None if columns is None else np.asarray(columns, float)
+        return rbf_kernel(np.asarray(rows, float), columns, self.gamma)
 
     def _logits(
         self, vectors: np.ndarray, truth: np.ndarray, speakers: np.ndarray
@@ -75,7 +77,7 @@ class SigmoidSvms(harness.Estimator):
 
         With them comes whether each sigmoid converged.
         """
-        kernel = self._kernel(vectors, vectors)
+        kernel = self._kernel(vectors)
         coefficients, intercepts = one_against_rest(kernel, truth, self.C)
         # An SVM is too sure of its own training set, so the sigmoid sees held-out speakers.
         outputs = kernel @ coefficients + intercepts
