@@ -119,7 +119,7 @@ def watching(
         merge(memory.opened, _settled(watch.opened))
         merge(memory.named, _settled(before))
         outputs = {*memory.written, *(folder for p in memory.written for folder in p.parents)}
-        for reads in (memory.opened, memory.named):
+        for reads in (memory.opened, memory.named, collected()):
             for name in [name for name in reads if Path(name).absolute() in outputs]:
                 del reads[name]
         merge(collected(), memory.opened)

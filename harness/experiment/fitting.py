@@ -92,18 +92,19 @@ def run_jobs(
     spent = _fit_shared_representations(waiting, cache)
     for job, result in zip(waiting, _run_all(waiting, cache, description), strict=True):
         if isinstance(result, JobResult):
-            result = _unless_edited(replace(result, seconds=result.seconds + spent.get(job, 0)))
+            result = _noting_edits(replace(result, seconds=result.seconds + spent.get(job, 0)))
         results[job.keys] = result
     return {job: results[job.keys] for job in jobs}
 
 
-def _unless_edited(result: JobResult) -> JobResult | StageFailure:
-    for name, read in result.files.items():
-        if not reads.is_current(name, read):
-            return StageFailure(
-                f"{name} changed during the run, so the scores could mix its versions. Run again."
-            )
-    return result
+def _noting_edits(result: JobResult) -> JobResult:
+    """It is no failure, since the stage itself may have written the file, through compiled code."""
+    notes = [
+        f"{name} changed during the run, so these scores may mix its versions. Run again."
+        for name, read in result.files.items()
+        if not reads.is_current(name, read)
+    ]
+    return replace(result, outcomes=[replace(o, notes=o.notes + notes) for o in result.outcomes])
 
 
 def _fit_shared_representations(jobs: list[Job], cache: Cache) -> dict[Job, float]:

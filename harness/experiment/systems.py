@@ -189,13 +189,14 @@ class Scorer:
         (outcome,) = done[final.job].outcomes
         sets = zip(_scored(attempt.fold, splits).items(), outcome.scores, strict=True)
         records = [final.decoded.record, *outcome.records]
+        said = [note for record in records for note in record.notes]
         return FoldScores(
             scores={name: self._with_ties(raw, final.decoded, some) for (name, some), raw in sets},
             point=attempt.point,
             decoded=final.decoded,
             records=records,
             tuning=attempt.tuning,
-            notes=[note for record in records for note in record.notes] + attempt.notes,
+            notes=list(dict.fromkeys([*said, *outcome.notes, *attempt.notes])),
         )
 
     def _job(

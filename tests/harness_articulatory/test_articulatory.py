@@ -90,12 +90,14 @@ def test_an_unknown_alphabet_asks_for_a_mapping_and_the_other_systems_run(projec
 def test_tuning_apart_makes_a_task_of_each_point_and_changes_no_result(project, monkeypatch):
     grid = {"use": "trigram-svm", "C": {"tune": [0.01, 1]}, "gamma": {"tune": [0.1, 3]}}
     project.write(phone_rows(length=8), systems={"svm": ARTICULATORY | {"back_end": grid}})
-    fits, fit = [], ArticulatoryTrigrams.fit
-    monkeypatch.setattr(ArticulatoryTrigrams, "fit", lambda *a: fits.append(1) or fit(*a))
-    apart, fits_apart = project.run(), len(fits)
+    calls, transform = [], ArticulatoryTrigrams.transform
+    monkeypatch.setattr(
+        ArticulatoryTrigrams, "transform", lambda *a: calls.append(1) or transform(*a)
+    )
+    apart, calls_apart = project.run(), len(calls)
     monkeypatch.setattr(TrigramSvms, "tunes_apart", False)
     together = project.run("--cache", project.folder / "cold")
-    assert fits_apart == len(fits) - fits_apart + 3
+    assert calls_apart == len(calls) - calls_apart + 3 * 2  # three more tasks, with train and dev
     assert apart.system("svm")["tuning"] == together.system("svm")["tuning"]
     assert apart.scores("svm") == together.scores("svm")
 

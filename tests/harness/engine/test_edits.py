@@ -262,7 +262,7 @@ def test_a_file_edited_in_mid_run_leaves_no_wrong_entry(project, expected):
     write(project.folder, {"mine.py": plugin(f"P = {CONFIG}", "return P"), "config.json": "1"})
     project.write(plugins=["mine.py"], systems=MID_RUN)
     edited = run_with_edit(project, project.folder, {"config.json": "3"})
-    assert "config.json changed during the run" in edited.system("counts")["failure"]
+    assert "config.json changed during the run" in " ".join(edited.system("counts")["notes"])
     assert scores(project)[0] == expected[1]
 
 
