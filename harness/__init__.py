@@ -11,6 +11,7 @@ from harness.data.phones import Alphabet, Inventory, Labels, Phones
 from harness.data.saving import Saveable
 from harness.engine.parallel import Workers, batches, parallel_map, scratch_folder
 from harness.files.audio import read_audio
+from harness.files.speaker_columns import is_placeholder, speaker_column
 from harness.files.tables import Row, Table, read_table, read_text
 from harness.stages.contract import (
     BackEnd,
@@ -85,6 +86,7 @@ __all__ = [
     "check_stage",
     "count_ngrams",
     "hookimpl",
+    "is_placeholder",
     "load_run",
     "ngram_codes",
     "parallel_map",
@@ -95,6 +97,7 @@ __all__ = [
     "results_table",
     "run_experiment",
     "scratch_folder",
+    "speaker_column",
     "speaker_hash",
 ]
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness.data.errors import InputError, listing
 from harness.files.sheets import unescaped
+from harness.files.speaker_columns import is_placeholder, speaker_column
 from harness.files.tables import Table, read_lines
 from harness.files.utterance_tables import LANGUAGE, TARGET, id_column, named, utterance_table
 
@@ -17,7 +18,6 @@ _BARE = {
     rf"[^\s,;]+ (?!({_TRUTH})$)[^\s,;]+": ("id", "language"),
     r"\S+ \S+ (non)?target": ("language", "id", "target"),
 }
-_SPEAKER = r"(speaker|spkr?|talker|client|subject|participant|caller)_?(id|name|code)?"
 _IS_TARGET = dict.fromkeys(("target", "tgt", "true", "1"), True) | dict.fromkeys(
     ("nontarget", "non-target", "imp", "false", "0"), False
 )
@@ -37,7 +37,7 @@ def read_key(path: Path) -> dict[str, KeyRow]:
     flag = _target_column(table, ids)
     rows = [row for row in table.rows if flag is None or _IS_TARGET[row[flag].lower()]]
     truth = _truth_column(table, [n for n in named(table, _TRUTH) if n != flag])
-    speakers = next(iter(named(table, "speaker") + named(table, _SPEAKER)), "speaker")
+    speakers = speaker_column(table, "Rename one")
     key: dict[str, KeyRow] = {}
     problems = list(table.problems)
     for row in rows:
@@ -49,7 +49,8 @@ def read_key(path: Path) -> dict[str, KeyRow]:
             seconds = row.number("seconds") if row["seconds"] else None
             if not 0 <= (seconds or 0) < math.inf:
                 problems.append(f"{row.where}: no utterance lasts {row['seconds']} seconds")
-            key[id] = KeyRow(language, unescaped(row[speakers]) or None, seconds)
+            speaker = "" if speakers is None else unescaped(row[speakers])
+            key[id] = KeyRow(language, None if is_placeholder(speaker) else speaker, seconds)
         except InputError as error:
             problems.append(str(error))
     never = {row[ids] for row in table.rows} - {row[ids] for row in rows}

@@ -8,7 +8,7 @@ import statistics
 import threading
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -106,6 +106,33 @@ class Table:
     def ambiguous(self) -> set[str]:
         """Names such as `en` beside `EN`, whose columns can be had only by position."""
         return {name for name, count in Counter(map(fold_name, self.header)).items() if count > 1}
+
+    def filled_columns(self, names: re.Pattern[str]) -> list[int]:
+        """Those with such a name that are not empty; the shortest name first.
+
+        A name is matched in lower case, less all but its letters and digits.
+        """
+        plain = [re.sub(r"[\W_]", "", name.casefold()) for name in self.header]
+        found = [column for column, name in enumerate(plain) if names.fullmatch(name)]
+        found.sort(key=lambda column: (len(self.header[column]), self.header[column]))
+        return [column for column in found if any(row[column] for row in self.rows)]
+
+    def agreed_column(
+        self,
+        columns: list[int],
+        meaning: Callable[[int], Sequence[Hashable]],
+        what: str,
+        advice: str,
+    ) -> int | None:
+        """The first of the columns, provided that they all mean the same in every row."""
+        for row, *meanings in zip(self.rows, *map(meaning, columns), strict=True):
+            if len(set(meanings)) > 1:
+                names = " and ".join(f"'{self.header[column]}'" for column in columns)
+                raise InputError(
+                    f"{row.where}: the columns {names} could each give the {what}, and they"
+                    f" disagree. {advice}"
+                )
+        return columns[0] if columns else None
 
     def parse_number(self, text: str) -> float:
         if _PLAIN.fullmatch(text) and self._decimal_mark == ".":

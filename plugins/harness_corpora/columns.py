@@ -1,38 +1,25 @@
 """Which of a manifest's columns gives the speakers, and which the splits."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
 
+import harness
 from harness import InputError, Row, Split, Table
-from harness_corpora.speakers import SpeakerOptions, speaker_named
+from harness_corpora.speakers import SpeakerOptions
 from harness_corpora.spelling import composed
 from harness_corpora.split_names import SPLITS, SPLITS_ON_DISC, split_in
 
 SPLIT_CELLS: dict[str, Split | None] = {"": None, **SPLITS, "recognizer": "recognizer"}
 
-# These match a name in lower case, less all but its letters and digits.
-_ID = "(u?u?id|ident|identifier|identity|name|no|nr|num|number|code|label|key|idx|index|hash)"
-_SPEAKER = re.compile(rf"(id)?(speaker|spkr?|spker|talker)s?{_ID}?|client{_ID}|utt2spk")
-_PERSON = re.compile(
-    rf"(subject|subj|participant|informant|person|user|reader|caller|client|voice|actor){_ID}?"
-)
+_ADVICE = "Choose one with the corpus option `{}_column`"
 _SPLIT = re.compile(r"(data|dataset)?(split|subset|partition)s?(name|id)?|set(name)?")
 _PART = re.compile(r"dataset|fold|part|portion|usage|phase|stage|mode|group|traintest|traindevtest")
 
 
 def speaker_column(table: Table, chosen: str | None, options: SpeakerOptions) -> int | None:
-    """Its position. A name such as `subject` counts only where no name is surely a speaker's."""
+    """Its position."""
     if chosen is not None:
         return _chosen(table, chosen, "speaker_column")
-
-    def grouping(column: int) -> list[int | None]:
-        """Names and numbers agree if they group the rows alike."""
-        names = [speaker_named(cell(row, column), options) for row in table.rows]
-        numbers = {name: n for n, name in enumerate(dict.fromkeys(names)) if name}
-        return [numbers.get(name or "") for name in names]
-
-    found = _filled(table, _SPEAKER) or _filled(table, _PERSON)
-    return _agreed(table, found, grouping, "speaker")
+    return harness.speaker_column(table, _ADVICE.format("speaker"), options.exact_speakers)
 
 
 def split_column(table: Table, chosen: str | None) -> int | None:
@@ -46,32 +33,21 @@ def split_column(table: Table, chosen: str | None) -> int | None:
     def words(column: int) -> set[str]:
         return {row[column].lower() for row in table.rows}
 
+    certain = table.filled_columns(re.compile("split"))
     found = [
         column
-        for column in _filled(table, _SPLIT)
-        if _plain(table.header[column]) == "split" or any(map(split_in, words(column)))
+        for column in table.filled_columns(_SPLIT)
+        if column in certain or any(map(split_in, words(column)))
     ] or [
         column
-        for column in _filled(table, _PART)
+        for column in table.filled_columns(_PART)
         if "train" in splits(column) and words(column) <= {*SPLIT_CELLS, *SPLITS_ON_DISC}
     ]
-    return _agreed(table, found, splits, "split")
+    return table.agreed_column(found, splits, "split", _ADVICE.format("split"))
 
 
 def cell(row: Row, column: int | None) -> str:
     return "" if column is None else composed(row[column])
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
-def _filled(table: Table, names: re.Pattern[str]) -> list[int]:
-    """The columns with such names that are not empty; the shortest name first."""
-    header = table.header
-    found = [n for n, name in enumerate(header) if names.fullmatch(_plain(name))]
-    found.sort(key=lambda n: (len(header[n]), header[n]))
-    return [n for n in found if any(row[n] for row in table.rows)]
 
 
 def _chosen(table: Table, name: str, option: str) -> int | None:
@@ -82,17 +58,3 @@ def _chosen(table: Table, name: str, option: str) -> int | None:
     raise InputError(
         f"{table.path}: `{option}` is '{name}', but the header has: {', '.join(table.header)}"
     )
-
-
-def _agreed(
-    table: Table, columns: list[int], meaning: Callable[[int], Sequence[Hashable]], what: str
-) -> int | None:
-    """The first of the columns, provided that they all mean the same."""
-    for row, *meanings in zip(table.rows, *map(meaning, columns), strict=True):
-        if len(set(meanings)) > 1:
-            names = " and ".join(f"'{table.header[column]}'" for column in columns)
-            raise InputError(
-                f"{row.where}: the columns {names} could each give the {what}, and they disagree. "
-                f"Choose one with the corpus option `{what}_column`"
-            )
-    return columns[0] if columns else None

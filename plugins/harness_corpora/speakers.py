@@ -7,14 +7,9 @@ from collections.abc import Container
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness import Corpus, Utterance
+from harness import Corpus, Utterance, is_placeholder
 from harness_corpora.copies import with_originals
 
-# `Na` and `Nan` are people's names.
-_PLACEHOLDER = re.compile(
-    r"\W*(NA|na|NaN|nan|NAN|(?i:n[/.]a|unk|none|null|nil|missing|undefined|unspecified"
-    r"|not.?(known|available)|anon(ymous)?|(speaker.?)?unknown(.?speaker)?))\W*|[\W_]*|-1(\.0)?"
-)
 _FEWEST_LONE = 10
 """Fewer utterances than this may well have a speaker each."""
 
@@ -29,12 +24,6 @@ class SpeakerOptions:
 class CopyOptions(SpeakerOptions):
     copies_by_name: bool = True
     """Take ids such as `sp0.9-u` and `u_sp0.9` for altered copies of `u`."""
-
-
-def speaker_named(name: str, options: SpeakerOptions) -> str | None:
-    """None for an empty name, and for a placeholder such as `unknown`."""
-    is_placeholder = _PLACEHOLDER.fullmatch(name) and not options.exact_speakers
-    return None if is_placeholder or not name else name
 
 
 def with_copies_and_speakers(
@@ -56,7 +45,7 @@ def with_checked_speakers(
         return corpus
     corpus = _with_lone_speakers_checked(corpus)
     examples = {u.speaker: u.id for u in reversed(corpus.utterances) if u.speaker}
-    placeholders = {name for name in examples if not speaker_named(name, options)}
+    placeholders = {name for name in examples if is_placeholder(name)}
     spellings = defaultdict(list)
     for name in sorted(examples.keys() - placeholders):
         if name not in exact:

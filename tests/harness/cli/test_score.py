@@ -9,7 +9,7 @@ import pytest
 from llreval.quick_eval import tarnon_2_eer_cllr_mincllr
 from scipy.special import logsumexp, softmax
 
-from builders import REPOSITORY, Finished, audio_rows, cli
+from builders import REPOSITORY, Finished, audio_rows, cli, write_rows
 
 
 def scored(tmp_path, scores, key, *options, status=0):
@@ -306,3 +306,17 @@ def test_a_cut_off_run_file_is_named(old_run, tmp_path, name, at_line_end):
         ["report", old_run, "--out", tmp_path / "out"],
     ):
         assert re.search(rf"{name}(:\d+)?: the file is cut off", cli(*command, status=2).output)
+
+
+@pytest.mark.parametrize(
+    ("column", "name", "resampled"),
+    [
+        ("Speaker No.", "s{}", "speakers."),
+        ("spk", "unknown", "utterances, as there are no speaker"),
+    ],
+)
+def test_a_keys_speakers_are_read_as_a_manifests_are(tmp_path, column, name, resampled):
+    key = [{"id": n, "language": "ab"[n % 2], column: name.format(n % 10)} for n in range(40)]
+    scores = [{"id": n, "a": n % 7 - 3, "b": n % 2} for n in range(40)]
+    files = write_rows(tmp_path / "s.tsv", scores), "--key", write_rows(tmp_path / "k.tsv", key)
+    assert f"bootstrap over {resampled}" in " ".join(cli("score", *files).output.split())
