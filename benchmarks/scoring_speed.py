@@ -6,6 +6,7 @@ Both run on one thread, and take turns on each tenth clip. The clock is the proc
 other programs matter little. Each front-end reads the file for itself, as in a run.
 """
 
+import itertools
 import sys
 import time
 from pathlib import Path
@@ -21,14 +22,14 @@ def scorer(pipeline, utterances):
     """A function from a sound to its scores, fitted on `utterances` at the grid's first point."""
     first, *later = (stage.points()[0] for stage in pipeline.stages)
     front_end = FittedPipeline(learnt_from=Training([])).fit(first, 0)
-    languages, speakers = [u.language for u in utterances], [u.speaker for u in utterances]
-    rest = FittedPipeline(
-        learnt_from=Training(front_end.transform(utterances), languages, speakers)
-    )
+    batch = front_end.decode(utterances)
+    spoken = list(itertools.compress(utterances, batch.has_speech))
+    languages, speakers = [u.language for u in spoken], [u.speaker for u in spoken]
+    rest = FittedPipeline(learnt_from=Training(batch.inputs, languages, speakers))
     for stage in later:
         rest = rest.fit(stage, 0)
     whole = FittedPipeline(front_end.steps + rest.steps)
-    return lambda utterance: whole.score([utterance], sorted(set(languages)))
+    return lambda u: whole.score(whole.transform(whole.decode([u])), sorted(set(languages)))
 
 
 def main(root):

@@ -100,8 +100,8 @@ class Workbench:
     def phones(self, split: str) -> tuple[list[harness.Phones], np.ndarray]:
         """The recognizer's output for train or dev, and the languages."""
         utterances = [
-            u for u in getattr(self.protocol.folds[0], split) if not self._decoded.is_empty(u)
+            u for u in getattr(self.protocol.folds[0], split) if self._decoded.has_speech(u)
         ]
-        return list(PackReader(self.cache).open(self._decoded.outputs(utterances))), np.array(
-            [u.language for u in utterances]
-        )
+        return list(
+            PackReader(self.cache).open(self._decoded.outputs(utterances)).inputs
+        ), np.array([u.language for u in utterances])

@@ -13,7 +13,7 @@ _Path = click.Path(path_type=Path)
 @click.command()
 @click.argument("run", type=_Path)
 @click.argument("sounds", metavar="FILE...", nargs=-1, required=True, type=_Path)
-@click.option("--system", help="Default: the one that did best on dev.")
+@click.option("--system", help="Default: the best on dev of those that can be used.")
 @plugin_option
 @click.option(
     "--json", "as_json", is_flag=True, help="Print JSON, with every language's probability."
@@ -23,13 +23,16 @@ def identify(
 ) -> None:
     """Name the language of each sound FILE, with a system saved in the folder RUN."""
     from harness.cli.console import complain, print_json, say
-    from harness.experiment.identify import identify_files
+    from harness.experiment.identify import identify_files, passed_over
 
     found = identify_files(run, sounds, system, files)
+    if system is None:
+        for sentence in passed_over(run, found[0].system):
+            complain(sentence, "yellow")
     if as_json:
         print_json(found)
         return
-    mark = " SYNTHETIC: it was trained on generated speech." * found[0].synthetic
+    mark = " SYNTHETIC: it was trained on generated speech." if found[0].synthetic else ""
     complain(f"System: {found[0].system}.{mark}", "yellow")
     for one in found:
         answer = (
@@ -72,4 +75,4 @@ def cache(cache: Path | None, clear: bool) -> None:
     size = decimal(opened.size())
     if clear:
         opened.clear()
-    say(f"{opened.root}: {size}{' cleared' * clear}")
+    say(f"{opened.root}: {size}{' cleared' if clear else ''}")

@@ -102,8 +102,9 @@ class Cache:
         import cloudpickle
 
         require_hashed_code()
+        pickled = cloudpickle.dumps(value)  # first, since a lazy value reads more as it is pickled
         path, used = self.path(key), pickle.dumps(reads.collected())
-        parts = [len(used).to_bytes(8), used, cloudpickle.dumps(value)]
+        parts = [len(used).to_bytes(8), used, pickled]
         partial = path.with_name(f".{uuid.uuid4().hex}")
         with naming(path):
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ reads only each pack's summaries.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
 from typing import Any
 
 from harness.data import reads
@@ -22,7 +23,7 @@ from harness.protocol.folds import Fold
 from harness.runs.results import DecodedPhones
 from harness.runs.timing import Timings
 from harness.stages.fitted import FittedStage, StageRecord, Training, needed_for_training
-from harness.stages.pipeline import is_empty, vector_size
+from harness.stages.inputs import has_speech, is_empty, vector_size
 from harness.stages.stage import Stage
 
 SECONDS_A_PACK = 600
@@ -55,20 +56,20 @@ class Decoded:
             return utterance.features_fingerprint
         return utterance.signal_fingerprint
 
-    def is_empty(self, utterance: Utterance) -> bool:
-        """It has no sound or no phones, so it is left out of training and scored as a tie."""
-        is_silent = utterance.silent and self.stage.takes == "audio"
-        return is_silent or self.summaries[self.signal(utterance)].is_empty
+    def has_speech(self, utterance: Utterance) -> bool:
+        return has_speech(
+            utterance, self.stage.takes, self.summaries[self.signal(utterance)].is_empty
+        )
 
     def phones(self, utterance: Utterance) -> DecodedPhones | None:
         return self.summaries[self.signal(utterance)].phones
 
     def outputs(self, utterances: Sequence[Utterance]) -> OutputList:
-        signals = tuple(map(self.signal, utterances))
-        summaries = [self.summaries[signal] for signal in signals]
-        sizes = {summary.vector_size for summary in summaries}
-        packs = tuple(summary.pack for summary in summaries)
-        return OutputList(self.key, signals, packs, len(sizes) == 1 and None not in sizes)
+        speech = tuple(map(self.has_speech, utterances))
+        signals = tuple(map(self.signal, compress(utterances, speech)))
+        packs = tuple(self.summaries[signal].pack for signal in signals)
+        sizes = tuple(self.summaries[signal].vector_size for signal in signals)
+        return OutputList(self.key, speech, signals, packs, sizes)
 
 
 class Decoder:

@@ -1,9 +1,7 @@
 """The task that fits representations and back-ends on one training set, and scores other sets."""
 
-import pickle
 import time
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -14,13 +12,12 @@ from harness.data.errors import StageFailure
 from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.engine.cache import Cache, WouldRun
 from harness.engine.parallel import parallel_map
-from harness.experiment.outputs import LazyOutputs, OutputList, PackReader
-from harness.stages.fitted import FittedStage, StageRecord, Training
+from harness.experiment.outputs import OutputList, PackReader
+from harness.experiment.sharing import SAMPLE, shared_fit
+from harness.stages.fitted import StageRecord, Training
+from harness.stages.inputs import Batch, LazySequence, batch_of
 from harness.stages.pipeline import FittedPipeline
 from harness.stages.stage import Stage
-
-UNPICKLABLE = (pickle.PickleError, TypeError, AttributeError, RuntimeError, ValueError)
-"""A representation need not pickle. Each job then fits its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,10 +142,8 @@ def _run(cache: Cache, job: Job) -> JobResult | StageFailure:
     start, packs = time.perf_counter(), PackReader(cache)
     try:
         pipeline = _fitted_representations(job, packs, cache)
-        scored: list[object] = [
-            pipeline.transform(packs.open(some)) if some.signals else [] for some in job.scored
-        ]
-        if job.back_ends and not isinstance(pipeline.next_training.inputs, LazyOutputs):
+        scored = [pipeline.transform(packs.open(some)) for some in job.scored]
+        if job.back_ends and not isinstance(pipeline.next_training.inputs, LazySequence):
             packs.release()  # the back-ends need only what was made from them
         outcomes = [
             cache.memo(key, partial(_outcome, job, pipeline, back_end, scored))
@@ -160,32 +155,15 @@ def _run(cache: Cache, job: Job) -> JobResult | StageFailure:
 
 
 def _fitted_representations(job: Job, packs: PackReader, cache: Cache) -> FittedPipeline:
-    pipeline = FittedPipeline(
-        learnt_from=Training(packs.open(job.train), job.languages, job.speakers)
-    )
+    train = packs.open(job.train).inputs
+    pipeline = FittedPipeline(learnt_from=Training(train, job.languages, job.speakers))
+    sample = batch_of(train[:SAMPLE])
     for stage, key in zip(job.representations, job.representation_keys, strict=True):
-        if (step := _stored(stage, key, cache)) is None:
-            step = pipeline.fit(stage, job.seed).steps[-1]
-            with suppress(*UNPICKLABLE):
-                cache.store(key, step)
-            # This job takes the stored one too, since a pickled array may round otherwise.
-            step = _stored(stage, key, cache) or step
-        pipeline = pipeline.then(step)
+        pipeline = pipeline.then(shared_fit(pipeline, stage, job.seed, sample, key, cache))
     return pipeline
 
 
-def _stored(stage: Stage, key: str, cache: Cache) -> FittedStage | None:
-    with suppress(*UNPICKLABLE), stage.running():
-        return cache.load(key)
-    return None
-
-
-def _outcome(job: Job, before: FittedPipeline, back_end: Stage, scored: list[object]) -> Outcome:
-    pipeline, languages = before.fit(back_end, job.seed), sorted(set(job.languages))
-    scores = [
-        pipeline.steps[-1].score(inputs, count, languages)
-        if count
-        else np.zeros((0, len(languages)))
-        for inputs, count in zip(scored, (len(some.signals) for some in job.scored), strict=True)
-    ]
+def _outcome(job: Job, before: FittedPipeline, back_end: Stage, scored: list[Batch]) -> Outcome:
+    pipeline = before.fit(back_end, job.seed)
+    scores = [pipeline.score(batch, sorted(set(job.languages))) for batch in scored]
     return Outcome(scores, pipeline.save() if job.final else [], pipeline.notes)

@@ -42,10 +42,9 @@ def identify_files(
     ]
     utterances = _probed(files)
     seconds = [utterance.seconds or 0 for utterance in utterances]
+    parts = batches(utterances, seconds, SECONDS_A_BATCH)
     raw = [
-        np.concatenate(
-            [model.score(some, languages) for some in batches(utterances, seconds, SECONDS_A_BATCH)]
-        )
+        np.concatenate([model.score(model.transform(model.decode(p)), languages) for p in parts])
         for model in models
     ]
     scores = chosen.calibrations[0].apply(np.stack(raw), np.array(seconds))
@@ -71,6 +70,16 @@ def _choose(results: Results, name: str | None) -> SystemInfo:
         return min(usable, key=_dev_eer)
     causes = [f"{system.name}: {system.unusable}" for system in candidates]
     raise InputError(listing("Cannot identify new sound with:", causes))
+
+
+def passed_over(folder: Path, chosen: str) -> list[str]:
+    """A sentence for each system that did better on dev than the chosen one, but cannot be used."""
+    systems = {s.name: s for s in read_results(folder).systems if s.dev_eer is not None}
+    return [
+        f"{system.name} did better on dev, but {system.unusable}."
+        for system in systems.values()
+        if system.unusable and _dev_eer(system) < _dev_eer(systems[chosen])
+    ]
 
 
 def _dev_eer(system: SystemInfo) -> float:

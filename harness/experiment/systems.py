@@ -37,7 +37,7 @@ class FoldScores:
 
 
 @dataclass(frozen=True)
-class _Task:
+class _Final:
     decoded: Decoded
     job: Job
 
@@ -51,10 +51,10 @@ class _Attempt:
     fold: Fold
     point: Pipeline
     tuning: Tuning | None = None
-    candidates: list[tuple[Pipeline, list[_Task]]] = field(default_factory=list)
+    candidates: list[tuple[Pipeline, list[Job]]] = field(default_factory=list)
     """Each has one front-end and one set of representations, and some of the back-end's grid.
 
-    It has a task for each fold on which options are chosen.
+    It has a job for each fold on which options are chosen.
     """
     notes: list[str] = field(default_factory=list)
 
@@ -86,10 +86,7 @@ class Scorer:
             for fold in self._protocol.folds
         ]
         self._each(attempts, self._plan_tuning)
-        jobs = {
-            a: [task.job for _, tasks in a.candidates for task in tasks]
-            for a in self._alive(attempts)
-        }
+        jobs = {a: [job for _, jobs in a.candidates for job in jobs] for a in self._alive(attempts)}
         done = self._run(jobs, "tune", "Tuning")
         grids = self._each([a for a in attempts if a.candidates], partial(self._grid, done))
         for attempt, tuning in zip(grids, choose(list(grids.values()), self._cache), strict=True):
@@ -97,7 +94,7 @@ class Scorer:
 
         finals = self._each(attempts, partial(self._plan_final, splits))
         done = self._run(
-            {a: [task.job] for a, task in finals.items()}, "fit", "Fitting and scoring"
+            {a: [final.job] for a, final in finals.items()}, "fit", "Fitting and scoring"
         )
         scores = self._each(attempts, lambda a: self._collect(a, finals[a], done, splits))
         return {
@@ -143,21 +140,21 @@ class Scorer:
             *(stage.points() for stage in earlier), grids
         ):
             point = Pipeline(front_end, tuple(representations), grid)
-            tasks = []
+            jobs = []
             for fold in attempt.fold.tuning:
                 decoded = self._decoder.decode(front_end, self._seed, fold, fold.train + fold.dev)
-                tasks.append(_Task(decoded, self._job(point, decoded, fold.train, [fold.dev])))
-            attempt.candidates.append((point, tasks))
+                jobs.append(self._job(point, decoded, fold.train, [fold.dev]))
+            attempt.candidates.append((point, jobs))
 
     def _grid(self, done: dict[Job, JobResult], attempt: _Attempt) -> Grid:
         """The scores of each point that was tried, pooled over the folds on which it is judged."""
         folds, tried, unconverged = attempt.fold.tuning, [], 0
-        for candidate, tasks in attempt.candidates:
+        for candidate, jobs in attempt.candidates:
             for index in range(candidate.back_end.size):
-                outcomes = [done[task.job].outcomes[index] for task in tasks]
+                outcomes = [done[job].outcomes[index] for job in jobs]
                 scores = [
-                    self._with_ties(outcome.scores[0], task.decoded, fold.dev)
-                    for outcome, task, fold in zip(outcomes, tasks, folds, strict=True)
+                    _finite(outcome.scores[0], fold.dev)
+                    for outcome, fold in zip(outcomes, folds, strict=True)
                 ]
                 tried.append(np.concatenate(scores))
                 unconverged += any(NOT_CONVERGED in note for o in outcomes for note in o.notes)
@@ -175,23 +172,23 @@ class Scorer:
             speakers=[utterance.group for utterance in scored],
         )
 
-    def _plan_final(self, splits: Sequence[str], attempt: _Attempt) -> _Task:
+    def _plan_final(self, splits: Sequence[str], attempt: _Attempt) -> _Final:
         """Each set is decoded by itself, so that no condition changes the batches of another."""
         fold, point = attempt.fold, attempt.point
         scored = list(_scored(fold, splits).values())
         for utterances in (fold.train + fold.dev, *scored):
             decoded = self._decoder.decode(point.front_end, self._seed, fold, utterances)
-        return _Task(decoded, self._job(point, decoded, fold.train, scored, final=True))
+        return _Final(decoded, self._job(point, decoded, fold.train, scored, final=True))
 
     def _collect(
-        self, attempt: _Attempt, final: _Task, done: dict[Job, JobResult], splits: Sequence[str]
+        self, attempt: _Attempt, final: _Final, done: dict[Job, JobResult], splits: Sequence[str]
     ) -> FoldScores:
         (outcome,) = done[final.job].outcomes
         sets = zip(_scored(attempt.fold, splits).items(), outcome.scores, strict=True)
         records = [final.decoded.record, *outcome.records]
         said = [note for record in records for note in record.notes]
         return FoldScores(
-            scores={name: self._with_ties(raw, final.decoded, some) for (name, some), raw in sets},
+            scores={name: _finite(raw, some) for (name, some), raw in sets},
             point=attempt.point,
             decoded=final.decoded,
             records=records,
@@ -207,7 +204,7 @@ class Scorer:
         scored: list[list[Utterance]],
         final: bool = False,
     ) -> Job:
-        train, *scored = ([u for u in some if not decoded.is_empty(u)] for some in (train, *scored))
+        train = list(filter(decoded.has_speech, train))
         if missing := sorted(set(self._protocol.languages) - {u.language for u in train}):
             raise StageFailure(
                 f"{point.front_end.name}: found no speech to train on for: {', '.join(missing)}"
@@ -223,18 +220,14 @@ class Scorer:
             final=final,
         )
 
-    def _with_ties(
-        self, scores: np.ndarray, decoded: Decoded, utterances: list[Utterance]
-    ) -> np.ndarray:
-        """A row for every utterance: the back-end's, or a tie where there was nothing to score."""
-        full = np.zeros((len(utterances), len(self._protocol.languages)))
-        full[[not decoded.is_empty(utterance) for utterance in utterances]] = scores
-        if len(bad := np.flatnonzero(~np.isfinite(full).all(axis=1))):
-            raise StageFailure(
-                f"the back-end gave a NaN or infinite score to {len(bad):,} utterances;"
-                f" the first is '{utterances[bad[0]].id}'"
-            )
-        return full
+
+def _finite(scores: np.ndarray, utterances: list[Utterance]) -> np.ndarray:
+    if len(bad := np.flatnonzero(~np.isfinite(scores).all(axis=1))):
+        raise StageFailure(
+            f"the back-end gave a NaN or infinite score to {len(bad):,} utterances;"
+            f" the first is '{utterances[bad[0]].id}'"
+        )
+    return scores
 
 
 def _scored(fold: Fold, splits: Sequence[str]) -> dict[TrialSet, list[Utterance]]:

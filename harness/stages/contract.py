@@ -133,7 +133,7 @@ class MaySkipTraining(Protocol):
         """False if `fit` needs none of them. All folds then share one decoding."""
 
 
-class Pretrained(Protocol):
+class HasHeardSpeakers(Protocol):
     def heard_speakers(self, utterances: Sequence[Utterance], /) -> Collection[str]:
         """The `speaker_hash` of each speaker that its ready-made model was trained on."""
 

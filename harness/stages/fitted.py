@@ -50,6 +50,8 @@ class FittedStage:
     """A note, if a solver warned that it did not converge."""
     training_output: Any = None
     """What `fit_transform` gave, which may differ from what `transform` would."""
+    original: Any = None
+    """Where `instance` is a copy, what it was copied from, which may own its temporary files."""
 
     @classmethod
     def fit(cls, stage: Stage, seed: int, training: Training) -> Self:

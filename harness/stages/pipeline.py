@@ -1,14 +1,15 @@
 """Fitted stages in a row. Runs, `identify` and `check` all fit and score through this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from harness.data.phones import Phones
+from harness.data.corpus import Utterance
 from harness.stages.fitted import FittedStage, StageRecord, Training
+from harness.stages.inputs import Batch, batch_of, has_speech, is_empty
 from harness.stages.stage import Stage
 
 
@@ -16,7 +17,8 @@ from harness.stages.stage import Stage
 class FittedPipeline:
     """A front-end, representations and a back-end, or any unbroken part of that row.
 
-    It is fitted a step at a time, so pipelines that begin alike share their first steps.
+    It is fitted a step at a time, so pipelines that begin alike share their first steps. Scoring
+    has three steps, `decode`, `transform` and `score`, so they can share that work too.
     """
 
     steps: tuple[FittedStage, ...] = ()
@@ -39,26 +41,24 @@ class FittedPipeline:
         """The same, for a step that was fitted after these very steps."""
         return FittedPipeline((*self.steps, step), self.next_training)
 
-    def transform(self, inputs: Any) -> Any:
-        """Through every step but a back-end. A front-end takes utterances."""
-        for step in self.steps:
-            if step.stage.type.kind == "front_end":
-                inputs = stacked(step.decode(inputs))
-            elif step.stage.type.kind == "representation":
-                inputs = step.transform(inputs)
-        return inputs
+    def decode(self, utterances: Sequence[Utterance]) -> Batch:
+        """Through the front-end."""
+        outputs, takes = self.steps[0].decode(utterances), self.steps[0].stage.takes
+        pairs = zip(utterances, outputs, strict=True)
+        return batch_of(outputs, [has_speech(u, takes, is_empty(output)) for u, output in pairs])
 
-    def score(self, inputs: Sequence[Any], languages: list[str]) -> np.ndarray:
-        """(inputs, languages) raw scores. Where a front-end finds no speech, the languages tie."""
-        first, *rest = self.steps
-        if first.stage.type.kind != "front_end":
-            return self.steps[-1].score(self.transform(inputs), len(inputs), languages)
-        outputs = first.decode(inputs)
-        rows = [n for n, u in enumerate(inputs) if not (u.silent or is_empty(outputs[n]))]
-        scores = np.zeros((len(inputs), len(languages)))
-        if rows:
-            speech = stacked([outputs[row] for row in rows])
-            scores[rows] = FittedPipeline(tuple(rest)).score(speech, languages)
+    def transform(self, batch: Batch) -> Batch:
+        """Through the representations."""
+        for step in self.steps:
+            if step.stage.type.kind == "representation" and any(batch.has_speech):
+                batch = replace(batch, inputs=step.transform(batch.inputs))
+        return batch
+
+    def score(self, batch: Batch, languages: list[str]) -> np.ndarray:
+        """Through the back-end, to (utterances, languages) raw scores."""
+        scores = np.zeros((len(batch.has_speech), len(languages)))
+        if count := sum(batch.has_speech):
+            scores[list(batch.has_speech)] = self.steps[-1].score(batch.inputs, count, languages)
         return scores
 
     @property
@@ -70,20 +70,3 @@ class FittedPipeline:
         """What a further step would learn from."""
         assert self.learnt_from, "a loaded pipeline cannot be fitted further"
         return self.steps[-1].passed_on(self.learnt_from) if self.steps else self.learnt_from
-
-
-def vector_size(output: Any) -> int | None:
-    """None if a front-end's output is not a vector."""
-    return len(output) if isinstance(output, np.ndarray) and output.ndim == 1 else None
-
-
-def stacked(outputs: list[Any]) -> Any:
-    """The list, or one matrix if the outputs are vectors of one size."""
-    sizes = set(map(vector_size, outputs))
-    return np.stack(outputs) if len(sizes) == 1 and None not in sizes else outputs
-
-
-def is_empty(output: Any) -> bool:
-    if isinstance(output, Phones):
-        return not output.inventory.is_speech[output.ids].any()
-    return isinstance(output, np.ndarray | list | tuple) and not len(output)

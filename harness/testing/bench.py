@@ -1,6 +1,6 @@
 """Small made-up data in three languages, and the stages around one, on which to check it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,8 @@ from harness.data.corpus import Audio, Utterance
 from harness.data.errors import InputError
 from harness.data.phones import Alphabet, Inventory, Labels, Phones
 from harness.stages.fitted import FittedStage, Training
-from harness.stages.pipeline import FittedPipeline, stacked
+from harness.stages.inputs import batch_of
+from harness.stages.pipeline import FittedPipeline
 from harness.stages.registry import Kind, Registry
 from harness.stages.stage import Stage
 
@@ -89,7 +90,7 @@ class Bench:
 
     def fit(self, reload: bool = False) -> Apply:
         """Fit the stage anew; with `reload`, then save it and load it into another."""
-        inputs = self._train if self._is_front_end else stacked(self._train)
+        inputs = self._train if self._is_front_end else batch_of(self._train).inputs
         speakers = [str(number) for number in range(len(self._train))]
         pipeline = FittedPipeline(learnt_from=Training(inputs, self._languages, speakers))
         if self._before:
@@ -101,17 +102,20 @@ class Bench:
             pipeline = _reloaded(pipeline, position)
 
         def apply(some: list[Any]) -> list[np.ndarray]:
-            inputs = some if self._is_front_end else stacked(some)
-            if pipeline.steps[-1].stage.type.kind == "back_end":
-                return _arrays(pipeline.score(inputs, LANGUAGES), len(some))
-            return _arrays(pipeline.transform(inputs), len(some))
+            last = pipeline.steps[-1]
+            if self._is_front_end:
+                return _arrays(last.decode(some), len(some))
+            batch = pipeline.transform(batch_of(some))
+            if last.stage.type.kind == "back_end":
+                return _arrays(pipeline.score(batch, LANGUAGES), len(some))
+            return _arrays(batch.inputs, len(some))
 
         return apply
 
 
 def _is_opaque(outputs: Any) -> bool:
     """Only a back-end can read it."""
-    return not (isinstance(outputs, list) or hasattr(outputs, "shape"))
+    return not (isinstance(outputs, Sequence) or hasattr(outputs, "shape"))
 
 
 def _reloaded(pipeline: FittedPipeline, position: int) -> FittedPipeline:

@@ -61,10 +61,7 @@ def check_short_input(bench: Bench) -> None:
 
 def check_saving(bench: Bench) -> None:
     """A stage that has `save` gives the same result after `load`."""
-    if bench.stage.can.saves:
-        _expect_same(
-            bench.fit()(bench.test), bench.fit(reload=True)(bench.test), "after save and load"
-        )
+    _expect_same(bench.fit()(bench.test), bench.fit(reload=True)(bench.test), "after save and load")
 
 
 CHECKS: tuple[Callable[[Bench], None], ...] = (
@@ -87,12 +84,14 @@ def _expect_finite(outputs: list[np.ndarray]) -> None:
 def run_checks(
     stage: str | dict[str, Any], plugins: Sequence[Path | str] = ()
 ) -> dict[str, str | None]:
-    """Each check's name, with why it failed or None."""
+    """Each check's name, with why it failed or None. Saving is left out if the stage has no `save`."""
     registry = Registry([Path(path).resolve() for path in plugins])
     found: dict[str, str | None] = {}
     with tempfile.TemporaryDirectory() as folder, Workers(jobs=1).active():
         bench = Bench(_find(stage, registry), registry, Path(folder))
         for check in CHECKS:
+            if check is check_saving and not bench.stage.can.saves:
+                continue
             name = check.__name__.removeprefix("check_").replace("_", " ")
             try:
                 with blaming(bench.stage.name):

@@ -92,12 +92,12 @@ def test_tuning_apart_makes_a_task_of_each_point_and_changes_no_result(project, 
     project.write(phone_rows(length=8), systems={"svm": ARTICULATORY | {"back_end": grid}})
     calls, transform = [], ArticulatoryTrigrams.transform
     monkeypatch.setattr(
-        ArticulatoryTrigrams, "transform", lambda *a: calls.append(1) or transform(*a)
+        ArticulatoryTrigrams, "transform", lambda *a: calls.append(len(a[1])) or transform(*a)
     )
-    apart, calls_apart = project.run(), len(calls)
+    apart, calls_apart = project.run(), calls.count(72)  # on train
     monkeypatch.setattr(TrigramSvms, "tunes_apart", False)
     together = project.run("--cache", project.folder / "cold")
-    assert calls_apart == len(calls) - calls_apart + 3 * 2  # three more tasks, with train and dev
+    assert calls_apart == calls.count(72) - calls_apart + 3
     assert apart.system("svm")["tuning"] == together.system("svm")["tuning"]
     assert apart.scores("svm") == together.scores("svm")
 

@@ -1,12 +1,13 @@
 """A representation is fitted once for all that follow it, and outputs are read only when needed."""
 
+import numpy as np
 import pytest
 
 from builders import VSM, phone_rows
 from harness.experiment import decoding, outputs
 
 PLUGIN = """
-import pathlib, threading
+import os, pathlib, tempfile, threading
 import numpy as np
 import harness
 
@@ -48,9 +49,38 @@ class Neighbours(harness.Saveable):
         first = [set(zip(u.ids, u.ids[1:])) for u in self.kept[:20]]
         return np.array([[len(set(zip(u.ids, u.ids[1:])) & f) for f in first] for u in utterances]) / 20
 
+ORDER = {}
+
+class InGlobal(Shares):
+    def fit(self, utterances, languages):
+        super().fit(utterances, languages)
+        ORDER["columns"] = np.random.permutation(8)
+
+    def transform(self, utterances):
+        return super().transform(utterances)[:, ORDER.get("columns", [0] * 8)]
+
+class ByProcess(Shares):
+    '''As with hash(), its columns are in another order in each process.'''
+    def fit_transform(self, utterances, languages):
+        self.fit(utterances, languages)
+        return self.transform(utterances)
+
+    def transform(self, utterances):
+        return super().transform(utterances)[:, np.random.default_rng(os.getpid()).permutation(8)]
+
+class InFile(Shares):
+    def fit(self, utterances, languages):
+        super().fit(utterances, languages)
+        self.folder = tempfile.TemporaryDirectory()
+        np.save(self.folder.name + "/zero.npy", np.zeros(8))
+
+    def transform(self, utterances):
+        return super().transform(utterances) + np.load(self.folder.name + "/zero.npy")
+
 @harness.hookimpl
 def harness_representations():
-    return {"shares": Shares, "power": Power, "locked": Locked, "neighbours": Neighbours}
+    return {"shares": Shares, "power": Power, "locked": Locked, "neighbours": Neighbours,
+            "in-global": InGlobal, "by-process": ByProcess, "in-file": InFile}
 """
 
 
@@ -103,6 +133,17 @@ def test_each_fold_has_a_fit_of_its_own(write):
 def test_a_representation_that_cannot_be_pickled_still_works(write):
     locked, plain = (write(two_back_ends(name)).run() for name in ("locked", "shares"))
     assert locked.scores("wide") == plain.scores("wide")
+
+
+@pytest.mark.parametrize("name", ["in-global", "by-process", "in-file"])
+def test_one_that_a_pickle_does_not_carry_to_another_process_is_fitted_again(write, name):
+    def run(representation, cost, jobs):
+        system = {"representation": representation, "back_end": {"use": "svm", "C": cost}}
+        project = write({"a": system, "b": system | {"back_end": "ridge"}})
+        return list(project.run("--jobs", jobs).scores("a").values())
+
+    run(name, 1, jobs=1)
+    np.testing.assert_allclose(run(name, 2, jobs=2), run("shares", 2, jobs=1), atol=0.01)
 
 
 def test_a_representation_may_keep_its_input(write):

@@ -1,0 +1,80 @@
+"""A front-end's outputs, in the form in which the next stage gets them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+
+from harness.data.corpus import Utterance
+from harness.data.phones import Phones
+
+
+class LazySequence(Sequence[Any]):
+    """It gets each item when it is asked for it. A slice, a copy, a sum or a pickle is a list."""
+
+    def __init__(self, get: Callable[[int], Any], length: int) -> None:
+        self._get, self._rows = get, range(length)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @overload
+    def __getitem__(self, index: int) -> Any: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Any]: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self._get(row) for row in self._rows[index]]
+        return self._get(self._rows[index])
+
+    def copy(self) -> list[Any]:
+        return self[:]
+
+    def __add__(self, other: Sequence[Any]) -> list[Any]:
+        return [*self, *other]
+
+    def __radd__(self, other: Sequence[Any]) -> list[Any]:
+        return [*other, *self]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self[:],)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Utterances on their way to a back-end."""
+
+    inputs: Any
+    """Of those that have speech, as the last stage gave them."""
+    has_speech: Sequence[bool]
+    """For each utterance. One that has none is scored as a tie."""
+
+
+def as_inputs(get: Callable[[int], Any], vector_sizes: Sequence[int | None]) -> Any:
+    """One matrix if the outputs are vectors of one size, and otherwise a lazy sequence."""
+    outputs, sizes = LazySequence(get, len(vector_sizes)), set(vector_sizes)
+    return np.stack(outputs[:]) if len(sizes) == 1 and None not in sizes else outputs
+
+
+def batch_of(outputs: Sequence[Any], has_speech: Sequence[bool] | None = None) -> Batch:
+    """From outputs that are in memory. By default, all have speech."""
+    has_speech = [True] * len(outputs) if has_speech is None else has_speech
+    kept = [output for output, is_kept in zip(outputs, has_speech, strict=True) if is_kept]
+    return Batch(as_inputs(kept.__getitem__, list(map(vector_size, kept))), has_speech)
+
+
+def vector_size(output: Any) -> int | None:
+    """None if it is not a vector."""
+    return len(output) if isinstance(output, np.ndarray) and output.ndim == 1 else None
+
+
+def is_empty(output: Any) -> bool:
+    if isinstance(output, Phones):
+        return not output.inventory.is_speech[output.ids].any()
+    return isinstance(output, np.ndarray | list | tuple) and not len(output)
+
+
+def has_speech(utterance: Utterance, takes: str | None, output_is_empty: bool) -> bool:
+    """`takes` is the front-end's. Silence does not matter to one that takes labels or features."""
+    return not (output_is_empty or (utterance.silent and takes == "audio"))
