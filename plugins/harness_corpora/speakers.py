@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -76,24 +76,58 @@ def with_checked_speakers(
 
 
 def _with_lone_speakers_checked(corpus: Corpus) -> Corpus:
-    """Where no speaker has two utterances, the names may be the utterances' own, and no one's."""
+    """The name of a speaker with one utterance may be the utterance's own, and no one's."""
     named = [u for u in corpus.utterances if u.speaker and not u.copy_of]
-    if len(named) < _FEWEST_LONE or len({u.speaker for u in named}) < len(named):
+    if len(named) < _FEWEST_LONE:
         return corpus
-
-    def repeats_its_name(u: Utterance) -> bool:
-        names = (u.id, u.audio.path if u.audio else u.features or "")
-        return Path(u.speaker or "").stem in {Path(name).stem for name in names}
-
-    if not all(map(repeats_its_name, named)):
+    if made_up := _named_after_utterances(named):
+        note = (
+            f"The speakers of {len(made_up):,} utterances were taken as not known, as each name,"
+            f" such as '{min(made_up)}', only repeats that of one utterance or its file."
+            " `exact_speakers: true` says that they are all different people."
+        )
+        utterances = [
+            replace(u, speaker=None) if u.speaker in made_up else u for u in corpus.utterances
+        ]
+        return replace(corpus, utterances=utterances, notes=[*corpus.notes, note])
+    if len({u.speaker for u in named}) == len(named):
         note = "No speaker has two utterances. Check that the names are people's, and not rows'."
         return replace(corpus, notes=[*corpus.notes, note])
-    note = (
-        "Each speaker's name only repeats that of one utterance or its file, so the speakers were "
-        "taken as not known. `exact_speakers: true` says that they are all different people."
+    return corpus
+
+
+def _named_after_utterances(named: list[Utterance]) -> set[str]:
+    """The speakers of one utterance whose names follow a common pattern, such as `spk_<id>`."""
+    spoken, sizes = Counter(u.speaker for u in named), Counter(u.language for u in named)
+    lone: dict[tuple[str, str], list[str]] = defaultdict(list)
+    others, in_corpus = Counter[tuple[str, str]](), Counter[str]()
+    for u in named:
+        for pattern in _patterns(u):
+            if u.speaker and spoken[u.speaker] == 1:
+                lone[u.language, pattern].append(u.speaker)
+                in_corpus[pattern] += 1
+            else:
+                others[u.language, pattern] += 1
+    return {
+        speaker
+        for (language, pattern), speakers in lone.items()
+        if in_corpus[pattern] >= _FEWEST_LONE or len(speakers) > max(sizes[language] / 2, 1)
+        # Where speakers of several utterances follow it too, the files are named after people.
+        if len(speakers) > others[language, pattern]
+        for speaker in speakers
+    }
+
+
+def _patterns(u: Utterance) -> set[str]:
+    """The speaker's name with `*` where it has the utterance's id or the name of its file."""
+    file = u.audio.path if u.audio else u.features
+    id = re.sub(r"\.[^\W\d]\w{1,3}$", "", u.id)
+    speaker, *names = (
+        re.sub(r"[\W_]+", "_", name.casefold())
+        for name in (u.speaker or "", id, id.rpartition("/")[2], file.stem if file else "")
     )
-    utterances = [replace(u, speaker=None) for u in corpus.utterances]
-    return replace(corpus, utterances=utterances, notes=[*corpus.notes, note])
+    splits = (speaker.partition(name) for name in names if name)
+    return {f"{before.rstrip('0')}*{after}" for before, found, after in splits if found}
 
 
 def _plain(name: str) -> str:

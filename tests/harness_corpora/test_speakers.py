@@ -1,5 +1,7 @@
 """Speakers and splits, under the names and spellings that real corpora give them."""
 
+import hashlib
+
 import pytest
 
 from builders import phone_rows, write_rows
@@ -11,9 +13,11 @@ from harness_corpora import CommonVoice, Folders, Kaldi, Manifest
 def read(tmp_path):
     def corpus(columns, **options):
         rows = [
-            dict(zip(columns, cells, strict=True)) | {"language": "en", "phones": "a"}
+            dict(zip(columns, cells, strict=True)) | {"phones": "a"}
             for cells in zip(*columns.values(), strict=True)
         ]
+        for row in rows:
+            row.setdefault("language", "en")
         return Manifest(write_rows(tmp_path / "calls.tsv", rows), **options).read()
 
     return corpus
@@ -123,6 +127,30 @@ def test_speakers_that_repeat_the_utterances_names_are_unknown(read, column, for
     columns = {column: list(map(form.format, names)), "speaker": names}
     assert speakers(read(columns)) == [None] * 12
     assert speakers(read(columns, exact_speakers=True)) == names
+
+
+@pytest.mark.parametrize("form", ["{}", "spk_{}", "S{}-spk", "{}.wav"])
+@pytest.mark.parametrize(("language", "count"), [("en", 12), ("de", 4)])
+def test_speakers_built_from_ids_are_unknown_beside_real_ones(read, form, language, count):
+    ids = [f"u{n}" for n in range(20 + count)]
+    real = ["u0", "u0", *"abcdefghijklmnopqr"]
+    names = real + [form.format(id) for id in ids[20:]]
+    corpus = read({"id": ids, "speaker": names, "language": ["en"] * 20 + [language] * count})
+    assert speakers(corpus) == real + [None] * count
+
+
+@pytest.mark.parametrize("form", ["{name}-001", "{name}.001", "{name}/1.wav", "{n}"])
+def test_real_speakers_of_one_clip_stay_named(read, form):
+    names = [hashlib.sha512(bytes([n])).hexdigest() for n in range(40)]
+    ids = [form.format(name=name, n=n) for n, name in enumerate(names)]
+    assert speakers(read({"id": ids, "speaker": names})) == names
+
+
+def test_files_that_are_named_after_their_speakers_leave_them_named(read):
+    names = [f"s{n}" for n in range(12)] + ["ann", "bob"] * 8
+    ids = [f"{name}-{n}" for n, name in enumerate(names)]
+    columns = {"id": ids, "speaker": names, "path": [f"{name}.wav" for name in names]}
+    assert speakers(read(columns)) == names
 
 
 def test_other_speakers_of_one_utterance_each_are_kept_and_noted(read):
