@@ -7,13 +7,12 @@ from pathlib import Path
 from harness.data.errors import InputError, listing
 from harness.files.sheets import unescaped
 from harness.files.speaker_columns import is_placeholder, speaker_column
-from harness.files.tables import Table, read_lines
+from harness.files.tables import Row, Table, read_lines
 from harness.files.utterance_tables import LANGUAGE, TARGET, id_column, named, utterance_table
 
-_TRUTH = (
-    rf"{LANGUAGE}|y_true|"
-    r"(true|actual|gold|correct|target|ref|reference|ground_?truth)_?(lang|language|label)?"
-)
+_SURELY_TRUTH = r"truth|y_true|(true|actual|gold|correct|ground_?truth)_?(lang|language|label)?"
+_TRUTH = rf"{LANGUAGE}|{_SURELY_TRUTH}|(target|ref|reference)_?(lang|language|label)?"
+_ANSWER = r"(.*_)?(pred(icted|iction)?|hyp(othesis)?|guess(ed)?|detected)s?(_.*|lang(uage)?|label)?"
 _BARE = {
     rf"[^\s,;]+ (?!({_TRUTH})$)[^\s,;]+": ("id", "language"),
     r"\S+ \S+ (non)?target": ("language", "id", "target"),
@@ -36,8 +35,8 @@ def read_key(path: Path) -> dict[str, KeyRow]:
     ids = id_column(table)
     flag = _target_column(table, ids)
     rows = [row for row in table.rows if flag is None or _IS_TARGET[row[flag].lower()]]
-    truth = _truth_column(table, [n for n in named(table, _TRUTH) if n != flag])
     speakers = speaker_column(table, "Rename one")
+    truth = _truth_column(table, rows, {ids, flag, speakers, table.columns.get("seconds")})
     key: dict[str, KeyRow] = {}
     problems = list(table.problems)
     for row in rows:
@@ -73,18 +72,33 @@ def _target_column(table: Table, ids: int) -> int | None:
     return None
 
 
-def _truth_column(table: Table, columns: list[int]) -> int:
-    """Of several candidates, one may hold a system's answers, so they must agree."""
+def _truth_column(table: Table, rows: list[Row], taken: set[int | None]) -> int:
+    """A column named `language` may hold a system's answers, so no rival may disagree with it."""
+    free = [column for column in range(len(table.header)) if column not in taken]
+    columns = [column for column in named(table, _TRUTH) if column in free]
     if not columns:
         raise InputError(f"{table.path}: no 'language' column among: {', '.join(table.header)}")
     first, *others = columns
-    for other in others:
-        if not _agree({(row[first], row[other]) for row in table.rows}):
-            raise InputError(
-                f"{table.path}: the columns '{table.header[first]}' and '{table.header[other]}'"
-                " differ, and each could be the true language; delete or rename the one that is not"
-            )
+    rivals = [n for n in others if not _agree({(row[first], row[n]) for row in rows})]
+    if set(columns).isdisjoint(named(table, _SURELY_TRUTH)):
+        settled = columns + named(table, _ANSWER)
+        rivals += [n for n in free if n not in settled and _contradicts(rows, first, n)]
+    if rivals:
+        raise InputError(
+            f"{table.path}: the columns '{table.header[first]}' and '{table.header[rivals[0]]}'"
+            " differ, and each could be the true language. Delete the one that is not, or name"
+            " the true one 'truth' and the other 'other'"
+        )
     return first
+
+
+def _contradicts(rows: list[Row], truth: int, other: int) -> bool:
+    """Whether most of the other column's filled cells are the same codes, and some row differs."""
+    pairs = [(row[truth].casefold(), row[other].casefold()) for row in rows]
+    codes = {code for code, _ in pairs if code}
+    filled = [(code, cell) for code, cell in pairs if cell in codes or not is_placeholder(cell)]
+    has_codes = 2 * sum(cell in codes for _, cell in filled) > len(filled)
+    return has_codes and any(code != cell for code, cell in filled)
 
 
 def _agree(pairs: set[tuple[str, str]]) -> bool:

@@ -1,6 +1,7 @@
 """The scales that scores come in: how each is recognized, and turned into log-likelihoods."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -11,10 +12,17 @@ _ROUNDING = 0.0101
 """How far from 1 the sum of a row of rounded probabilities may be."""
 _LARGEST_ZERO = 0.005
 """The most that a probability written as 0 is taken to be: half the last of two decimals."""
+_LINEAR_RATIO = 3
+"""Logarithms that are all positive lie well above 0, so a row's greatest is less than this many
+times its least."""
 
 
-def recognize(values: np.ndarray, wanted: Sequence[int]) -> Scale | None:
-    """The scale of the `wanted` columns of (utterances, columns); None if it is in doubt."""
+class UnknownScaleError(ValueError):
+    """The numbers fit more than one scale. The message says which."""
+
+
+def recognize(values: np.ndarray, wanted: Sequence[int]) -> Scale:
+    """The scale of the `wanted` columns of (utterances, columns)."""
     scores = _complete(values[:, wanted])
     if not scores.size or not np.ptp(scores):
         return "log-likelihood"
@@ -22,13 +30,25 @@ def recognize(values: np.ndarray, wanted: Sequence[int]) -> Scale | None:
     if _typical(-scores.min(axis=1)) <= 0:
         if _whole_set(values, wanted, _are_probabilities):
             return "probability"
-        best = _typical(scores.max(axis=1))
-        if 0 < best <= 1 or (best > 50 and _typical(scores.sum(axis=1)) <= 101):
-            return None
+        if _may_be_linear(scores):
+            raise UnknownScaleError(
+                "the scores are not negative, like probabilities or likelihoods that are no"
+                " logarithms, but the rows do not sum to 1 or 100"
+            )
     # Scores near 0 pass for LLRs whatever they are, as do two log-likelihoods with a mean of 0.
-    if np.abs(scores).max() > 1 and (llr_languages(values, wanted) or 0) > 2:
-        return "llr"
+    elif scores.max() > 0 and np.abs(scores).max() > 1 and not are_centred(scores):
+        if (llr_languages(values, wanted) or 0) > 2:
+            return "llr"
+        if _may_be_clipped_llrs(values, wanted):
+            raise UnknownScaleError("the scores are clipped, and may be LLRs or log-likelihoods")
     return "log-likelihood"
+
+
+def are_centred(scores: np.ndarray) -> bool:
+    """Whether the rows sum to 0 without all being ties."""
+    rows = _complete(scores)
+    rows = rows[rows.any(axis=1)]
+    return bool(rows.size) and _typical(np.abs(rows.sum(axis=1) / np.abs(rows).sum(axis=1))) < 1e-3
 
 
 def llr_languages(values: np.ndarray, wanted: Sequence[int]) -> int | None:
@@ -53,9 +73,28 @@ def _are_probabilities(scores: np.ndarray) -> bool:
     return any(np.median(np.abs(sums / total - 1)) < _ROUNDING for total in (1, 100))
 
 
-def _are_llrs(scores: np.ndarray) -> bool:
+def _may_be_linear(scores: np.ndarray) -> bool:
+    """They have the range of probabilities or of percentages, or they crowd towards 0."""
+    best, least = scores.max(axis=1), scores.min(axis=1, where=scores > 0, initial=np.inf)
+    top = _typical(best)
+    return 0 < top <= 1 or 50 < top <= 100 or bool(np.median(best / least) > _LINEAR_RATIO)
+
+
+def _may_be_clipped_llrs(values: np.ndarray, wanted: Sequence[int]) -> bool:
+    scores = _complete(values[:, wanted])
+    floor, ceiling = scores.min(), scores.max()
+    are_decisions = np.isin(scores, (floor, ceiling)).all()
+    if are_decisions or np.count_nonzero(scores == ceiling) < 2:
+        return False
+    return (_whole_set(values, wanted, partial(_are_llrs, floor=floor, ceiling=ceiling)) or 0) > 2
+
+
+def _are_llrs(scores: np.ndarray, floor: float = -np.inf, ceiling: float = np.inf) -> bool:
+    """Their posteriors sum to 1, where a score at the floor or the ceiling may be any beyond it."""
     posteriors = np.exp(from_llrs(scores, scores.shape[1]))
-    return _typical(np.abs(posteriors.sum(axis=1) - 1)) < _ROUNDING
+    least = np.where(scores == floor, 0, posteriors).sum(axis=1)
+    most = np.where(scores == ceiling, 1, posteriors).sum(axis=1)
+    return _typical(np.maximum(least - 1, 1 - most)) < _ROUNDING
 
 
 def _typical(values: np.ndarray) -> float:

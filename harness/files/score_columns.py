@@ -68,6 +68,8 @@ def _by_cell(table: Table) -> Columns:
 
     def number(cell: str) -> float:
         try:
+            if cell.endswith("%"):
+                return float(cell[:-1].replace(",", ".").replace("−", "-")) / 100
             return table.parse_number(cell)
         except ValueError:
             return math.nan

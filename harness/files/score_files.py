@@ -11,12 +11,14 @@ from harness.data.words import some
 from harness.files import scales
 from harness.files.scales import Scale
 from harness.files.score_layouts import ScoreGrid, read_grid
+from harness.files.tables import read_lines
 
 _SCALE_NAMES = {
     "log-likelihood": "natural-log likelihoods",
     "llr": "log-likelihood ratios",
     "probability": "probabilities",
 }
+_GIVE_SCALE = f"Give the scale, with --scale or a suite's `scale`: {', '.join(_SCALE_NAMES)}"
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Scores:
     path: Path
     grid: ScoreGrid
     given_scale: Scale | None
-    _recognized: dict[tuple[int, ...], Scale | None] = field(default_factory=dict)
+    _recognized: dict[tuple[int, ...], Scale] = field(default_factory=dict)
 
     @property
     def by_id(self) -> dict[str, int]:
@@ -72,14 +74,22 @@ class Scores:
             return self.given_scale
         columns = tuple(self._columns(languages))
         if columns not in self._recognized:
-            self._recognized[columns] = scales.recognize(self.grid.values, columns)
-        if (scale := self._recognized[columns]) is None:
+            try:
+                self._recognized[columns] = scales.recognize(self.grid.values, columns)
+            except scales.UnknownScaleError as error:
+                raise InputError(f"{self.path}: {error}. {_GIVE_SCALE}") from error
+        return self._recognized[columns]
+
+    def check_without_calibration(self, languages: Sequence[str]) -> None:
+        """Two languages' LLRs are twice their centred log-likelihoods, and look just the same."""
+        if self.given_scale or len(languages) != 2 or self.scale(languages) != "log-likelihood":
+            return
+        scores = self.grid.values[:, self._columns(languages)]
+        if scales.are_centred(scores) and not self._is_from_a_run():
             raise InputError(
-                f"{self.path}: the scores lie in the range of probabilities, but the rows do not"
-                " sum to 1 or 100. Give the scale, with --scale or a suite's `scale`:"
-                f" {', '.join(_SCALE_NAMES)}"
+                f"{self.path}: each row is x and -x, as both LLRs and centred log-likelihoods are,"
+                f" and Cllr depends on which they are. {_GIVE_SCALE}"
             )
-        return scale
 
     def left_out(self, languages: Sequence[str]) -> list[str]:
         """The columns of numbers that are none of these languages."""
@@ -98,6 +108,16 @@ class Scores:
                 f"Columns left out, as they are none of the languages: {some(left_out, MOST_LISTED)}."
             )
         return notes
+
+    def _is_from_a_run(self) -> bool:
+        """It has a run's header, and lies in a run's folder or bears the trace of calibration.
+
+        Calibrated rows miss a sum of 0 in the last digits, where two LLRs are exact opposites.
+        """
+        header = "\t".join(["id", *sorted(self.grid.names)]) + "\n"
+        is_in_run = (self.path.resolve().parent.parent / "trials.tsv").is_file()
+        has_trace = 0 < np.abs(self.grid.values.sum(axis=1)).max() < 1e-9
+        return (is_in_run or has_trace) and read_lines(self.path)[0] == header
 
     def _columns(self, languages: Sequence[str]) -> list[int]:
         names = self.grid.names

@@ -10,7 +10,7 @@ from harness.files.tables import Row, Table, fold_name, parse_table
 
 LANGUAGE = r"(lang|language)(_?(code|id))?|truth|label"
 TARGET = r"(is_?)?target(_?type)?|label|truth|key"
-NUMBER = r"[-+]?([\d.,]*\d[\d.,]*(e[-+]?\d+)?|nan|inf|infinity)"
+NUMBER = r"[-+]?([\d.,]*\d[\d.,]*(e[-+]?\d+)?(\s?%)?|nan|inf|infinity)"
 _ID = r"id|(utt|utterance|segment)([_ -]?id)?"
 _ID_IN_HEADER = re.compile(rf'(?:^|[\t;,|]) *"?({_ID})"? *(?:[\t;,|]|$)', re.I | re.M)
 

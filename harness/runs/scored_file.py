@@ -51,6 +51,7 @@ def score_file(path: Path, key: Path, scale: Scale | None, all_columns: bool) ->
             f"{key}: every utterance is in '{languages[0]}', so nothing is compared."
             " With --all-columns, the score file's other columns are the other languages"
         )
+    scores.check_without_calibration(languages)
     are_llrs = scores.has_own_llrs(languages)
     matrix = (scores.as_written if are_llrs else scores.matrix)(trials.ids, languages)
     trials = replace(trials, truth=np.searchsorted(languages, spoken), scores={path.stem: matrix})

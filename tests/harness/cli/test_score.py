@@ -7,9 +7,10 @@ import shutil
 import numpy as np
 import pytest
 from llreval.quick_eval import tarnon_2_eer_cllr_mincllr
-from scipy.special import logsumexp, softmax
+from scipy.special import expit, logsumexp, softmax
 
 from builders import REPOSITORY, Finished, audio_rows, cli, write_rows
+from score_runs import score_run
 
 
 def scored(tmp_path, scores, key, *options, status=0):
@@ -134,6 +135,12 @@ FILES = {
     "probability": wide(POSTERIORS),
     "probability in percent": wide(100 * POSTERIORS),
     "probability of more": wide(FRAMES, softmax(WIDER, axis=1), names=["frames", *MORE]),
+    "probability with % signs": re.sub(r"(\.[\de-]+)", r"\1%", wide(100 * POSTERIORS)),
+    "positive logits": wide(SCORES + 25),
+    "far above 0": wide(SCORES + 10 * FRAMES),
+    "centred": wide(SCORES - SCORES.mean(axis=1, keepdims=True)),
+    "best at 0": wide(SCORES - SCORES.max(axis=1, keepdims=True)),
+    "far below 0, with frames": wide(SCORES - 3000, FRAMES, names=[*LANGUAGES, "n_frames"]),
     "llr": wide(plain_llrs(SCORES)),
     "llr of more": wide(plain_llrs(WIDER), FRAMES, names=[*MORE, "frames"]),
     "llr with a total": wide(plain_llrs(SCORES)) + "Total,90,90,90,90,90,90\n",
@@ -191,6 +198,43 @@ def test_probabilities_that_do_not_sum_up_need_their_scale_given(tmp_path, total
     assert figures(row) == oracle(plain_llrs(SCORES))
 
 
+@pytest.mark.parametrize(
+    ("scores", "scale", "llrs"),
+    [
+        (np.exp(SCORES), "probability", plain_llrs(SCORES)),
+        (100 * expit(SCORES), "probability", plain_llrs(np.log(expit(SCORES)))),
+        (plain_llrs(SCORES).clip(-5, 5), "llr", plain_llrs(SCORES).clip(-5, 5)),
+    ],
+    ids=["likelihoods", "percentages", "clipped"],
+)
+def test_scores_that_may_be_no_log_likelihoods_need_their_scale(tmp_path, scores, scale, llrs):
+    assert "--scale" in scored(tmp_path, wide(scores), FULL_KEY, status=2)
+    assert figures(scored(tmp_path, wide(scores), FULL_KEY, "--scale", scale)[0]) == oracle(llrs)
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_two_opposite_columns_need_their_scale(tmp_path, delimiter):
+    llrs = plain_llrs(SCORES[:, :2])[:, :1] * [1, -1]
+    scores = wide(llrs, names=["de", "en"]).replace(",", delimiter)
+    key = "".join(f"{id} {LANGUAGES[t]}\n" for id, t in zip(IDS, TRUTH, strict=True) if t < 2)
+    assert "--scale" in scored(tmp_path, scores, key, status=2)
+    targets = llrs[TRUTH < 2, TRUTH[TRUTH < 2]]
+    _, cllr, _ = tarnon_2_eer_cllr_mincllr(targets, -targets)
+    assert scored(tmp_path, scores, key, "--scale", "llr")[0]["cllr"] == pytest.approx(cllr)
+
+
+def test_a_copy_of_a_runs_scores_in_two_languages_needs_no_scale(tmp_path):
+    run = score_run(tmp_path / "run", {"a": 1}, ("de", "en")).folder
+    copies = (shutil.copy(run / name, tmp_path) for name in ("scores/a.tsv", "key.tsv"))
+    assert_same_figures(score_json(*copies), run, "a")
+
+
+def test_percent_signs_with_decimal_commas(tmp_path):
+    scores = "id;en;de\na;98,600 %;1,400 %\nb;20%;80%\nc;60%;40%\nd;0,5%;99,5%\n"
+    row, _ = scored(tmp_path, scores, KEY)
+    assert row["cllr"] == pytest.approx(-np.log2([0.986, 0.8, 0.6, 0.995]).mean())
+
+
 def test_probabilities_rounded_to_zero_give_finite_figures_and_a_note(tmp_path):
     row, text = scored(tmp_path, wide(POSTERIORS.round(2)), FULL_KEY)
     assert figures(row) == oracle(plain_llrs(np.log(POSTERIORS.round(2).clip(0.005))))
@@ -240,10 +284,25 @@ def test_keys_as_other_tools_write_them(tmp_path, key, unit):
     assert figures(row) == oracle(plain_llrs(SCORES)) and f"bootstrap over {unit}" in text
 
 
-@pytest.mark.parametrize("name", ["truth", "true_language", "target", "gold"])
+@pytest.mark.parametrize(
+    "name", ["truth", "true_language", "target", "gold", "gt", "expected", "y"]
+)
 def test_two_columns_that_could_be_the_truth_are_named(tmp_path, name):
     key = key_of(f"id,language,{name}\n", "{id},{answer},{language}")
     assert f"'language' and '{name}'" in scored(tmp_path, wide(SCORES), key, status=2)
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("id,predicted,language", "{id},{answer},{language}"),
+        ("id,other,truth", "{id},{answer},{language}"),
+        ("id,language,gt,remark", "{id},{language},{language},"),
+    ],
+)
+def test_a_second_column_of_languages_that_leaves_no_doubt(tmp_path, header, line):
+    row, _ = scored(tmp_path, wide(SCORES), key_of(f"{header}\n", line))
+    assert figures(row) == oracle(plain_llrs(SCORES))
 
 
 def test_repeating_a_speakers_utterances_does_not_narrow_the_interval(tmp_path):
