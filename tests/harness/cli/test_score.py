@@ -223,10 +223,13 @@ def test_two_opposite_columns_need_their_scale(tmp_path, delimiter):
     assert scored(tmp_path, scores, key, "--scale", "llr")[0]["cllr"] == pytest.approx(cllr)
 
 
-def test_a_copy_of_a_runs_scores_in_two_languages_needs_no_scale(tmp_path):
+def test_a_runs_scores_in_two_languages_need_no_scale(tmp_path):
     run = score_run(tmp_path / "run", {"a": 1}, ("de", "en")).folder
-    copies = (shutil.copy(run / name, tmp_path) for name in ("scores/a.tsv", "key.tsv"))
-    assert_same_figures(score_json(*copies), run, "a")
+    assert_same_figures(score_json(run / "scores/a.tsv", run / "key.tsv"), run, "a")
+    # Calibration's rounding differs between processors, so the copy's is written out.
+    copy = "id\tde\ten\na\t-1.0\t1.0000000000000002\nb\t1.0\t-1.0\n"
+    row, _ = scored(tmp_path, copy, "a en\nb de\n")
+    assert row["cllr"] == pytest.approx(np.log2(1 + np.exp(-2)))
 
 
 def test_percent_signs_with_decimal_commas(tmp_path):
