@@ -4,22 +4,27 @@ They cannot be in its key, since which files a stage opens is known only once it
 """
 
 import contextlib
-import importlib.util
+import glob
 import os
+import re
 import sys
 import sysconfig
 import tempfile
+import zipfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from harness.data.file_events import EVENTS, SQLITE_LOG, uses
 from harness.data.fingerprint import fingerprint
 from harness.data.sources import FileState, file_state, has_changed, is_library
 
 LARGE_BYTES = 10_000_000
+LISTING = "The listing of "
+"""Before a glob pattern, it makes a name that stands for which paths match."""
 NOT_INPUTS = (
     "/proc/", "/sys/", "/dev/", "/etc/",
     sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parents[1]) + os.sep,
@@ -34,6 +39,14 @@ class Read:
     """None if that is unknown, because it changed in the meantime."""
     state: FileState | None = None
     """While a file keeps this state, it need not be hashed again."""
+    opened: bool = False
+    """It was seen to be read, and was not merely named."""
+
+
+WRITTEN = Read("written")
+"""An output. Entries list these too, for the processes that did not see them being written."""
+SAVED = Read("saved")
+"""What seems to be an output of `torch.save`, and counts as one unless it is seen to be read."""
 
 
 Reads = dict[str, Read]
@@ -46,7 +59,7 @@ class _Memory:
 
     opened: Reads = field(default_factory=dict)
     named: Reads = field(default_factory=dict)
-    """What options named. A stage depends only on those that its own options name."""
+    """What options named, and what was opened in it. A stage depends only on its own options'."""
     written: set[Path] = field(default_factory=set)
 
 
@@ -54,7 +67,6 @@ class _Memory:
 class _Watch:
     known: Collection[Path]
     opened: Reads = field(default_factory=dict)
-    written: set[Path] = field(default_factory=set)
 
 
 MEMORIES: defaultdict[str, _Memory] = defaultdict(_Memory)
@@ -68,6 +80,12 @@ def read_now(name: str) -> Read:
     state = file_state(path)
     try:
         with unwatched():
+            if name.startswith(LISTING):
+                pattern = name.removeprefix(LISTING)
+                found = glob.glob(pattern, recursive=True, include_hidden=True)  # noqa: PTH207
+                return Read(fingerprint({match for match in found if "__pycache__" not in match}))
+            if name.endswith(SQLITE_LOG):  # a mere reader touches it, or makes an empty one
+                return Read(fingerprint(path if state[1] else None))
             if state[3] and path.is_dir():
                 files = sorted(file for file in path.rglob("*") if "__pycache__" not in file.parts)
                 return Read(fingerprint([file_state(file) for file in files if file.is_file()]))
@@ -79,14 +97,24 @@ def read_now(name: str) -> Read:
 
 
 def is_current(name: str, read: Read) -> bool:
-    if read.state and not has_changed(read.state):
+    if read in (WRITTEN, SAVED) or (read.state and not has_changed(read.state)):
         return True
     return read.fingerprint is not None and read.fingerprint == read_now(name).fingerprint
 
 
 def merge(into: Reads, reads: Reads) -> None:
     for name, read in reads.items():
-        into[name] = read if into.get(name, read).fingerprint == read.fingerprint else Read(None)
+        into[name] = _merged(into[name], read) if name in into else read
+
+
+def _merged(old: Read, new: Read) -> Read:
+    if WRITTEN in (old, new):
+        return WRITTEN
+    if SAVED in (old, new):
+        return next((read for read in (old, new) if read.opened), SAVED)
+    if old.fingerprint != new.fingerprint:
+        return Read(None, opened=old.opened or new.opened)
+    return old if old.opened and not new.opened else new
 
 
 @contextlib.contextmanager
@@ -110,20 +138,26 @@ def watching(
 ) -> Iterator[None]:
     """Collect what a plugin's options have `named` and, with `opens`, what it opens beside `known`."""
     memory, before = MEMORIES[plugin], {name: read_now(name) for name in named}
-    watch = _Watch({*known, *(Path(name).absolute() for name in named)})
+    watch, places = _Watch(set(known)), {_place(name) for name in named}
     try:
         with _listening(watch if opens else None):
             yield
     finally:
-        memory.written |= watch.written
-        merge(memory.opened, _settled(watch.opened))
-        merge(memory.named, _settled(before))
-        outputs = {*memory.written, *(folder for p in memory.written for folder in p.parents)}
-        for reads in (memory.opened, memory.named, collected()):
-            for name in [name for name in reads if Path(name).absolute() in outputs]:
-                del reads[name]
+        after = _settled(before)
+        if opens and "torch" in sys.modules:
+            changed = [name for name, read in after.items() if read.fingerprint is None]
+            after |= {name: SAVED for name in changed if _holds_only_checkpoints(_place(name))}
+        merge(memory.named, after)
+        merge(collected(), after)
+        for name, read in _settled(watch.opened).items():
+            if read == WRITTEN:
+                memory.written |= {_place(name), *_place(name).parents}
+            else:
+                merge(memory.named if _is_in(name, places) else memory.opened, {name: read})
         merge(collected(), memory.opened)
-        merge(collected(), {name: memory.named[name] for name in named if name in memory.named})
+        merge(collected(), {n: read for n, read in memory.named.items() if _is_in(n, places)})
+        for reads in (memory.opened, memory.named, collected()):
+            reads.update({name: WRITTEN for name in reads if _place(name) in memory.written})
 
 
 def is_watching() -> bool:
@@ -140,7 +174,7 @@ def watching_apart(wanted: bool) -> Iterator[Reads]:
 
 def add_opened(reads: Reads) -> None:
     if watch := _watches[-1]:
-        merge(watch.opened, {n: read for n, read in reads.items() if not _is_known(Path(n), watch)})
+        merge(watch.opened, {n: read for n, read in reads.items() if not _is_in(n, watch.known)})
 
 
 def unwatched() -> contextlib.AbstractContextManager[None]:
@@ -153,13 +187,39 @@ def _settled(reads: Reads) -> Reads:
     for name, read in reads.items():
         if not has_changed(read.state) if read.state else is_current(name, read):
             settled[name] = read
-        elif Path(name).exists() or f"{os.sep}{tempfile.gettempprefix()}" not in name:
-            settled[name] = Read(None)
+        elif not _was_temporary(name):
+            settled[name] = Read(None, opened=read.opened)
     return settled
 
 
-def _is_known(path: Path, watch: _Watch) -> bool:
-    return any(place in watch.known for place in (path.absolute(), *path.absolute().parents))
+def _was_temporary(name: str) -> bool:
+    path = _place(name)
+    if name.startswith(LISTING):
+        path = next(folder for folder in path.parents if not re.search(r"[*?[]", str(folder)))
+    return f"{os.sep}{tempfile.gettempprefix()}" in name and not path.exists()
+
+
+def _holds_only_checkpoints(path: Path) -> bool:
+    """`torch.save` writes unseen, but `torch.load` is seen. TorchScript, with constants, is not."""
+    try:
+        with unwatched():
+            if path.is_dir():
+                inside = list(path.iterdir())
+                return bool(inside) and all(map(_holds_only_checkpoints, inside))
+            with zipfile.ZipFile(path) as archive:
+                parts = {Path(part).name for part in archive.namelist()}
+    except (OSError, ValueError, zipfile.BadZipFile):
+        return False
+    return "data.pkl" in parts and "constants.pkl" not in parts
+
+
+def _place(name: str) -> Path:
+    return Path(name.removeprefix(LISTING)).absolute()
+
+
+def _is_in(name: str, places: Collection[Path]) -> bool:
+    path = _place(name)
+    return any(place in places for place in (path, *path.parents))
 
 
 @contextlib.contextmanager
@@ -179,18 +239,18 @@ def _add_hook() -> None:
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if event != "open" or not (watch := _watches[-1]) or isinstance(arguments[0], int):
+    if event not in EVENTS or not (watch := _watches[-1]):
         return
-    name, flags = os.fsdecode(arguments[0]), arguments[2]
-    if name.endswith(".pyc"):
-        with contextlib.suppress(ValueError):
-            name = importlib.util.source_from_cache(name)
-    path = Path(name)
-    if name.startswith(NOT_INPUTS) or is_library(path) or "__pycache__" in path.parts:
-        return
-    if flags & (os.O_WRONLY | os.O_CREAT):
-        watch.written.add(path.absolute())
-    elif not _is_known(path, watch) and not os.path.isdir(name):  # noqa: PTH112  (it never raises)
+    for use, name in uses(event, arguments, sys._getframe().f_back):
+        path = Path(name)
+        if name.startswith(NOT_INPUTS) or is_library(path) or "__pycache__" in path.parts:
+            continue
+        if use == "written":
+            watch.opened[name] = WRITTEN
+            continue
+        if _is_in(name, watch.known) or (use == "read" and os.path.isdir(name)):  # noqa: PTH112  (it never raises)
+            continue
+        name = LISTING + name if use == "listed" else name
         last = watch.opened.get(name)
-        if not (last and last.state == file_state(path)):
-            merge(watch.opened, {name: read_now(name)})
+        if not last or (last.state and has_changed(last.state)):
+            merge(watch.opened, {name: replace(read_now(name), opened=True)})

@@ -1,16 +1,18 @@
 """A result is that of the code and files as they are now, whenever and wherever they were edited."""
 
+import sqlite3
 import subprocess
 import sys
-import time
+from contextlib import closing
 
 import pytest
+from joblib.externals.loky import get_reusable_executor
 
 import harness
-from builders import HARNESS, Finished, Project
+from builders import Finished, Project
 
 PLUGIN = """
-import importlib, json, pathlib, pickle, sys, time
+import importlib, json, os, pathlib, pickle, sys, time
 import numpy as np
 import harness
 
@@ -21,8 +23,8 @@ def power(self):
     {power}
 
 class Shares:
-    def __init__(self, model="", wait=0):
-        self.model, self.wait = model, wait
+    def __init__(self, model="", k=0):
+        self.model, self.k = model, k
     def fit(self, utterances, languages):
         return self
     def transform(self, utterances):
@@ -31,10 +33,7 @@ class Shares:
 class Counts(Shares):
     takes = "labels"
     def fit(self, utterances):
-        if self.wait:
-            (HERE / "waiting").touch()
-            while not (HERE / "go").exists():
-                time.sleep(0.02)
+        os.system(os.environ.get("EDIT", ""))
     def transform(self, signals):
         counts = [[s.symbols.count(p) for p in "aiuptksn"] for s in signals]
         return list(np.array(counts, float) ** power(self))
@@ -75,6 +74,14 @@ def scores(project, jobs=1):
     finished = Finished(out)
     names = [system["name"] for system in finished.results["systems"]]
     return {name: finished.scores(name) for name in names}, finished.worked
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_report():
+    """Drawing it is most of a small run, and no test here looks at it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("harness.api.html_files", lambda *_: {"report.html": b""})
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -154,13 +161,105 @@ def test_an_edit_between_two_calls_gives_the_new_result(project, expected, monke
     assert not {"utils", "lib", "far"} & sys.modules.keys()
 
 
-def test_a_file_that_a_plugin_looks_for_may_appear_later(project, expected):
-    power = f"return {CONFIG} if (HERE / 'config.json').exists() else 1"
-    write(project.folder, {"mine.py": plugin("", power)})
+LOOKS = {
+    "settings": ("(HERE / 'config.json').exists()", "config.json"),
+    "exists": ("(HERE / 'stop.txt').exists()", "stop.txt"),
+    "nested": ("os.path.isfile(os.path.join('lists', 'STOP'))", "lists/STOP"),
+    "Path.glob": ("list(HERE.glob('*.txt'))", "stop.txt"),
+    "rglob": ("list(HERE.rglob('*.txt'))", "lists/more/stop.txt"),
+    "glob": ("glob.glob('*/*.txt', root_dir=HERE)", "new/stop.txt"),
+    "listdir": ("os.listdir('lists')[1:]", "lists/stop.txt"),
+    "walk": ("list(os.walk(HERE / 'lists'))[1:]", "lists/more/stop.txt"),
+}
+
+
+@pytest.mark.parametrize("look", LOOKS)
+def test_a_file_that_a_plugin_looks_for_may_appear_later(project, expected, monkeypatch, look):
+    found, file = LOOKS[look]
+    monkeypatch.chdir(project.folder)
+    monkeypatch.syspath_prepend(project.folder)
+    source = plugin("import glob", f"return 3 if {found} else 1")
+    write(project.folder, {"mine.py": source, "lists/first": ""})
     project.write(plugins=["mine.py"], systems={"shares": shares()})
     assert scores(project)[0]["shares"] == expected[1]["shares"]
-    write(project.folder, {"config.json": "3"})
+    write(project.folder, {file: ""})
     assert scores(project)[0]["shares"] == expected[3]["shares"]
+    assert not scores(project)[1]
+
+
+def test_a_plugin_may_list_the_folder_in_which_reports_grow(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    files = {
+        "mine.py": plugin("", "return len(list(HERE.iterdir()))"),
+        "reports/a": "",
+        "cache/a": "",
+    }
+    write(project.folder, files)
+    project.write(plugins=["mine.py"], systems={"shares": shares()})
+    for _ in range(2):
+        project.command("run")
+    first, second = sorted((project.folder / "reports").glob("suite-*"))
+    assert Finished(first).worked and not Finished(second).worked
+
+
+@pytest.mark.parametrize(
+    ("journal", "name"), [("delete", "HERE / 'lex.db'"), ("wal", "f'file:{HERE}/lex.db?mode=ro'")]
+)
+def test_an_edit_to_a_database_gives_the_new_result(project, expected, journal, name):
+    power = f"return sqlite3.connect({name}, uri=True).execute('pragma user_version').fetchone()[0]"
+    write(project.folder, {"mine.py": plugin("import sqlite3", power)})
+    project.write(plugins=["mine.py"], systems={"shares": shares()})
+    with closing(sqlite3.connect(project.folder / "lex.db")) as database:
+        for n in (1, 3):
+            database.executescript(f"pragma journal_mode = {journal}; pragma user_version = {n}")
+            assert scores(project)[0]["shares"] == expected[n]["shares"]
+        assert not scores(project)[1]
+
+
+def saving(top, save, power="return 1"):
+    return plugin(top, power).replace("        return self\n", f"        {save}; return self\n")
+
+
+@pytest.mark.parametrize(
+    ("library", "save", "jobs"),
+    [
+        ("numpy", "np.save('best.npy', time.time())", 1),
+        ("numpy", "np.save('best.npy', time.time())", 2),
+        ("numpy", "np.save(f'{self.model}/{self.k}.npy', time.time())", 2),
+        ("torch", "torch.save(time.time(), 'best.pt')", 1),
+        ("torch", "torch.save(time.time(), f'{self.model}/{self.k}.pt')", 1),
+    ],
+)
+def test_a_checkpoint_causes_no_note_and_no_rerun(project, monkeypatch, library, save, jobs):
+    pytest.importorskip(library)
+    monkeypatch.chdir(project.folder)
+    (project.folder / "ckpt").mkdir()
+    write(project.folder, {"mine.py": saving(f"import {library}", save)})
+    system = shares(model="./ckpt", k={"tune": [1, 2, 3]})
+    project.write(plugins=["mine.py"], systems={"a": system, "b": system | {"back_end": "svm"}})
+    assert "changed during" not in str(project.run("--jobs", jobs).results)
+    assert not project.run("--jobs", jobs).worked
+
+
+def test_a_folder_that_a_stage_writes_to_may_hold_its_input_too(project, expected):
+    source = saving(
+        "", "np.save(f'{self.model}/best', 0)", "return int(np.loadtxt(f'{self.model}/w'))"
+    )
+    write(project.folder, {"mine.py": source})
+    project.write(plugins=["mine.py"], systems={"s": shares(model=str(project.folder / "ckpt"))})
+    for n in (1, 3):
+        write(project.folder, {"ckpt/w": str(n)})
+        assert scores(project)[0]["s"] == expected[n]["shares"]
+    assert not scores(project)[1]
+
+
+def test_a_checkpoint_that_is_read_stays_an_input_though_it_changes_in_mid_run(project, expected):
+    torch = pytest.importorskip("torch")
+    save = "self.power = torch.load(HERE / 'w.pt'); torch.save(3, HERE / 'w.pt')"
+    write(project.folder, {"mine.py": saving("import torch", save, "return self.power")})
+    project.write(plugins=["mine.py"], systems={"s": shares()})
+    torch.save(1, project.folder / "w.pt")
+    assert [scores(project)[0]["s"] for _ in range(2)] == [expected[n]["shares"] for n in (1, 3)]
 
 
 def test_a_copy_of_a_plugin_reads_its_own_files(project, expected):
@@ -198,9 +297,8 @@ def installed(project, monkeypatch):
 
 def test_what_a_front_ends_own_tasks_read_is_watched(project, expected):
     source = plugin("", "return getattr(self, 'power_', 1)").replace(
-        "        if self.wait:",
-        f"        self.power_ = list(harness.parallel_map(lambda _: {CONFIG}, [0, 1], 'Reading'))[0]\n"
-        "        if self.wait:",
+        "os.system(",
+        f"self.power_ = list(harness.parallel_map(lambda _: {CONFIG}, [0, 1], 'Reading'))[0]; os.system(",
     )
     write(project.folder, {"mine.py": source})
     project.write(plugins=["mine.py"], systems={"counts": counts()})
@@ -229,27 +327,25 @@ def test_an_installed_plugin_is_reloaded_after_an_edit(project, expected, monkey
         assert scores(project)[0] == expected[n]
 
 
-def run_with_edit(project, folder, edits):
-    """Two jobs, whose workers start after the edits. The files are restored afterwards."""
-    out, cache = project.folder / "edited", project.folder / "cache"
-    command = [HARNESS, "run", project.suite, "--out", out, "--cache", cache, "--jobs", "2"]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    while not (folder / "waiting").exists():
-        assert process.poll() is None
-        time.sleep(0.02)
+def run_with_edit(project, folder, edits, status=0):
+    """Another program edits as the front-end learns, before the workers start. Then it is undone."""
+    get_reusable_executor().shutdown()
     before = {name: (folder / name).read_text() for name in edits}
-    write(folder, edits | {"go": ""})
-    output = process.communicate()[0]
+    write(project.folder / "edits", edits)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EDIT", f"cp '{project.folder}'/edits/* '{folder}'")
+        finished = project.run("--jobs", 2, status=status)
+    assert {name: (folder / name).read_text() for name in edits} == edits
     write(folder, before)
-    assert "Traceback" not in output
-    return Finished(out, output)
+    assert "Traceback" not in finished.output
+    return finished
 
 
-MID_RUN = {"counts": counts(wait=1), "shares": shares()}
+MID_RUN = {"counts": counts(), "shares": shares()}
 
 
-@pytest.mark.parametrize("edits", [{"utils.py": "POWER = 3"}, {"mine.py": "def half written"}])
-def test_a_run_keeps_to_the_code_that_it_began_with(project, expected, edits):
+def test_a_run_keeps_to_the_code_that_it_began_with(project, expected):
+    edits = {"utils.py": "POWER = 3", "mine.py": "def half written"}
     source = plugin("", "import utils; return utils.POWER")
     write(project.folder, {"mine.py": source, "utils.py": "POWER = 1"})
     project.write(plugins=["mine.py"], systems=MID_RUN)
@@ -269,7 +365,8 @@ def test_a_file_edited_in_mid_run_leaves_no_wrong_entry(project, expected):
 def test_an_installed_plugin_edited_in_mid_run_is_named(project, expected, monkeypatch):
     helper = installed(project, monkeypatch)
     helper.write_text("POWER = 1")
-    edited = run_with_edit(project.write(systems=MID_RUN), helper.parent, {"utils.py": "POWER = 3"})
+    project.write(systems=MID_RUN)
+    edited = run_with_edit(project, helper.parent, {"utils.py": "POWER = 3"}, status=2)
     assert "utils.py was edited after the run began" in edited.text
     assert scores(project)[0] == expected[1]
 
