@@ -1,115 +1,40 @@
-"""Compare spoken-language-recognition methods. These are the names that plugins and notebooks may use."""
+"""Compare spoken-language-recognition methods.
+
+The public names are those of `plugin_api`, and those below for notebooks and tests. Each is imported
+when it is first used, so that the commands start quickly.
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from harness.data.corpus import Audio, Corpus, Seconds, Split, Utterance, speaker_hash
-from harness.data.errors import InputError
-from harness.data.exhibits import ReportPlot, ReportTable
-from harness.data.ngrams import count_ngrams, ngram_codes
-from harness.data.phones import Alphabet, Inventory, Labels, Phones
-from harness.data.saving import Saveable
-from harness.engine.parallel import Workers, batches, parallel_map, scratch_folder
-from harness.files.audio import read_audio
-from harness.files.speaker_columns import is_placeholder, speaker_column
-from harness.files.tables import Row, Table, read_table, read_text
-from harness.stages.contract import (
-    BackEnd,
-    CorpusGenerator,
-    CorpusReader,
-    DeclaresData,
-    FitsAndTransforms,
-    FrontEnd,
-    HasCitation,
-    HasExhibits,
-    HasHeardSpeakers,
-    HasNotes,
-    HasSampleRate,
-    LearnsFromUtterances,
-    MaySkipTraining,
-    NeedsModules,
-    PinsOptions,
-    ProbabilityBackEnd,
-    RecognisesLayout,
-    Representation,
-    Saves,
-    TunesApart,
-)
-from harness.stages.estimator import Estimator
-from harness.stages.hookspecs import hookimpl
-
 if TYPE_CHECKING:
-    from harness.api import load_run, plot_det, results_table, run_experiment
-    from harness.runs.results import Run
-    from harness.testing.checks import check_stage
-
-__all__ = [
-    "Alphabet",
-    "Audio",
-    "BackEnd",
-    "Corpus",
-    "CorpusGenerator",
-    "CorpusReader",
-    "DeclaresData",
-    "Estimator",
-    "FitsAndTransforms",
-    "FrontEnd",
-    "HasCitation",
-    "HasExhibits",
-    "HasHeardSpeakers",
-    "HasNotes",
-    "HasSampleRate",
-    "InputError",
-    "Inventory",
-    "Labels",
-    "LearnsFromUtterances",
-    "MaySkipTraining",
-    "NeedsModules",
-    "Phones",
-    "PinsOptions",
-    "ProbabilityBackEnd",
-    "RecognisesLayout",
-    "ReportPlot",
-    "ReportTable",
-    "Representation",
-    "Row",
-    "Run",
-    "Saveable",
-    "Saves",
-    "Seconds",
-    "Split",
-    "Table",
-    "TunesApart",
-    "Utterance",
-    "Workers",
-    "batches",
-    "check_stage",
-    "count_ngrams",
-    "hookimpl",
-    "is_placeholder",
-    "load_run",
-    "ngram_codes",
-    "parallel_map",
-    "plot_det",
-    "read_audio",
-    "read_table",
-    "read_text",
-    "results_table",
-    "run_experiment",
-    "scratch_folder",
-    "speaker_column",
-    "speaker_hash",
-]
+    from harness.api import load_run as load_run
+    from harness.api import plot_det as plot_det
+    from harness.api import results_table as results_table
+    from harness.api import run_experiment as run_experiment
+    from harness.plugin_api import *  # noqa: F403
+    from harness.runs.results import Run as Run
+    from harness.testing.checks import check_stage as check_stage
 
 _HEAVY = {
     "Run": "harness.runs.results",
     "check_stage": "harness.testing.checks",
     **dict.fromkeys(("load_run", "plot_det", "results_table", "run_experiment"), "harness.api"),
 }
-"""Imported on first use, so that listing plugins stays quick."""
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HEAVY:
-        raise AttributeError(f"module 'harness' has no attribute '{name}'")
-    return getattr(importlib.import_module(_HEAVY[name]), name)
+def __dir__() -> list[str]:
+    # It is named in full, so that a plugin's fingerprint covers the code behind these names.
+    return [*importlib.import_module("harness.plugin_api").__all__, *_HEAVY]
+
+
+if not TYPE_CHECKING:  # or a type checker would take any name for a public one
+
+    def __getattr__(name: str) -> Any:
+        if name == "__all__":
+            return __dir__()
+        if name.startswith("__") or name not in __dir__():
+            raise AttributeError(f"module 'harness' has no attribute '{name}'")
+        value = getattr(importlib.import_module(_HEAVY.get(name, "harness.plugin_api")), name)
+        globals()[name] = value
+        return value

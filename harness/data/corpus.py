@@ -13,6 +13,7 @@ from harness.data.phones import Labels
 Seconds = float
 Segment = tuple[Seconds, Seconds | None, int | None]
 """The start, the end and the channel of an `Audio`."""
+TELLING_PHONES = 20
 Split = Literal["train", "dev", "test", "recognizer"]
 """`recognizer` utterances train front-ends only, and may be in any language."""
 
@@ -77,6 +78,8 @@ class Utterance:
     """A hash of the whole sound file's samples; without sound, of the features."""
     source: str = ""
     """Shared by all the utterances that hold one piece of speech; empty if it has no copies."""
+    shared_group: str = ""
+    """Set where copies tie it, or its speaker, to other speakers or recordings."""
     sketches: tuple[Sketch, ...] = field(default=(), repr=False)
     features_fingerprint: str = ""
     silent: bool = False
@@ -98,9 +101,16 @@ class Utterance:
         )
 
     @property
+    def telling_phones(self) -> tuple[str, ...] | None:
+        """Its phones, if they are all that it has, and too many for two utterances to share by chance."""
+        if self.audio or self.features or not self.labels:
+            return None
+        return self.labels.symbols if len(self.labels.symbols) >= TELLING_PHONES else None
+
+    @property
     def group(self) -> str:
-        """The speaker; failing that, the best stand-in for one."""
-        return self.speaker or self.recording[:32] or self.signal_fingerprint
+        """What counts as one independent source of speech: the speaker, or the best stand-in."""
+        return self.shared_group or self.speaker or self.recording[:32] or self.signal_fingerprint
 
     @property
     def fingerprint(self) -> object:

@@ -21,8 +21,9 @@ def dry_run(suite: Suite, cache: Cache, dev_only: bool, limit: int | None) -> Re
         stops = dict.fromkeys(suite.pipelines, str(first))
     rows = []
     for name, pipeline in suite.pipelines.items():
-        stop = stops.get(name)
-        cached = len(steps) if stop is None else steps.index(stop) if stop in steps else 0
+        cached = len(steps)
+        if name in stops:  # a failure of any other kind stops it before the first step
+            cached = steps.index(stops[name]) if stops[name] in steps else 0
         cells = dict(zip(steps, ["cached"] * cached + ["would run"] * len(steps), strict=False))
         untuned = {} if any(stage.grid for stage in pipeline.stages) else {"tune": "–"}
         rows.append([name, *(cells | untuned).values()])

@@ -6,6 +6,7 @@ import numpy as np
 
 from harness.config.suite import Fusion, ScoreFile, Suite
 from harness.data.corpus import Utterance
+from harness.data.errors import InputError
 from harness.experiment.calibrating import Scores
 from harness.files import score_files
 from harness.protocol.folds import Fold
@@ -22,6 +23,8 @@ def read_outside_scores(
     for name, system in _files(suite).items():
         file = score_files.read_scores(system.path, system.scale)
         needed = splits if name in fused else splits[-1:]
+        _check_segments(file, protocol, needed)
+        file.as_written(_ids(protocol, needed), protocol.languages)  # to name all that it lacks
         outside[name] = [
             _on_fold(file, fold, protocol.languages, needed) for fold in protocol.folds
         ]
@@ -43,6 +46,21 @@ def without_test_only_files(suite: Suite, protocol: Protocol) -> tuple[Suite, li
 
 def _files(suite: Suite) -> dict[str, ScoreFile]:
     return {name: system for name, system in suite.systems.items() if isinstance(system, ScoreFile)}
+
+
+def _ids(protocol: Protocol, splits: Sequence[str]) -> list[str]:
+    sets = (some for f in protocol.folds for name, some in f.trials.items() if name.split in splits)
+    return sorted({u.id for some in sets for u in some})
+
+
+def _check_segments(file: score_files.Scores, protocol: Protocol, splits: Sequence[str]) -> None:
+    for name, segments in protocol.folds[0].trials.items():
+        is_needed = name.cut and name.split in splits and segments
+        if is_needed and not any(segment.id in file.by_id for segment in segments):
+            raise InputError(
+                f"{file.path}: it has no scores for the segments of `cut_seconds: {name.cut:g}`, such as"
+                f" '{segments[0].id}'. Score those too, or remove that condition."
+            )
 
 
 def _on_fold(

@@ -51,8 +51,9 @@ def _keys(suite: Suite, system: str) -> dict[str, str]:
         (pipeline.back_end, f"{at}.back_end"),
     ]
     for index, stage in enumerate(pipeline.representations):
+        is_list = isinstance(entry.representation, list)
         places.append(
-            (stage, f"{at}.representation" + f".{index}" * isinstance(entry.representation, list))
+            (stage, f"{at}.representation.{index}" if is_list else f"{at}.representation")
         )
     found: dict[str, list[str]] = {}
     for stage, key in places:

@@ -39,3 +39,15 @@ def speaker_column(table: Table, advice: str, exact: bool = False) -> int | None
 def is_placeholder(speaker: str) -> bool:
     """It is empty, or says only that the speaker is unknown."""
     return bool(_PLACEHOLDER.fullmatch(speaker))
+
+
+def plain_name(name: str) -> str:
+    """A name less its letter case, stray punctuation, and the zeros that spreadsheets add or drop.
+
+    Separators stay, as spaces, since `s1_11` is not `s11_1`.
+    """
+    name = unicodedata.normalize("NFKC", name).casefold()
+    name = re.sub(r"^(\d+)[.,]0+$", r"\1", name)
+    name = "".join(sign for sign in name if unicodedata.category(sign) != "Cf")
+    name = re.sub(r"""[\x00-\x1f\s_.,;:*'"-]+""", " ", name).strip()
+    return re.sub(r"(?<!\d)0+(?=\d+$)", "", name)

@@ -12,6 +12,7 @@ from harness.data.corpus import Corpus, Utterance
 
 TOUCHING = 1e-3
 """Seconds by which two segments may overlap and still be apart."""
+MOST_REPEATED = 0.05
 THIN_UTTERANCES = 10
 THIN_SPEAKERS = 3
 """With fewer than either for some language, a condition is called thin."""
@@ -89,8 +90,30 @@ def overlaps(utterances: Sequence[Utterance]) -> dict[str, str]:
     test = [u for u in utterances if u.split == "test"]
     dev = [u for u in utterances if u.split == "dev"]
     held = {"dev": HeldOut(test), "train": HeldOut(test + dev)}
-    return {
+    clashes = {
         u.id: cause for u in utterances if u.split in held and (cause := held[u.split].clash(u))
+    }
+    train = [u for u in utterances if u.split == "train"]
+    return _repeated_phones(train, dev) | _repeated_phones(train + dev, test) | clashes
+
+
+def _repeated_phones(learnt: list[Utterance], scored: list[Utterance]) -> dict[str, str]:
+    """Rows that have only phones, and repeat those of a scored row, if they are too many to excuse.
+
+    A dictionary gives two readings of one prompt the same phones. So a few such rows, or any whose
+    text is given, are only counted as repeated sentences.
+    """
+    twins = {u.telling_phones: u for u in scored if u.telling_phones}
+    found = {
+        u.id: (u, twins[u.telling_phones])
+        for u in learnt
+        if not u.text and u.telling_phones in twins
+    }
+    if len({twin.id for _, twin in found.values()}) <= MOST_REPEATED * len(scored):
+        return {}
+    return {
+        id: f"'{id}' in {u.split} and '{twin.id}' in {twin.split} have the same long string of phones"
+        for id, (u, twin) in found.items()
     }
 
 

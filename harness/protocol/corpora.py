@@ -7,7 +7,9 @@ from harness.config.suite import Suite
 from harness.data.corpus import Corpus, Utterance, without_attributes
 from harness.data.fingerprint import fingerprint
 from harness.engine.cache import Cache
+from harness.files.speaker_columns import plain_name
 from harness.protocol.copies import link_copies
+from harness.protocol.families import link_declared_copies, with_shared_groups
 from harness.protocol.loading import load_corpus
 from harness.stages.stage import Stage
 
@@ -20,12 +22,17 @@ def load_corpora(suite: Suite, cache: Cache, limit: int | None) -> tuple[Corpus,
         own.append(load_corpus(suite.test_corpus, cache, languages, limit, for_test=True))
     readers = {_key(r): r for stage in suite.front_ends for r in _readers(stage).values()}
     others = [load_corpus(reader, cache, limit=limit) for reader in readers.values()]
-    corpus, *rest = _link_declared_copies(link_copies(own + others, cache))
+    loaded = zip(
+        own + others,
+        [suite.corpus, *filter(None, [suite.test_corpus]), *readers.values()],
+        strict=True,
+    )
+    corpus, *rest = link_declared_copies(link_copies(_with_one_spelling(list(loaded)), cache))
     corpus = _with_left_out_noted(corpus, languages)
     if suite.test_corpus:
         corpus = _with_test_set(corpus, _with_left_out_noted(rest.pop(0), languages))
     plain = [replace(other, utterances=without_attributes(other.utterances)) for other in rest]
-    return corpus, dict(zip(readers, plain, strict=True))
+    return with_shared_groups(corpus), dict(zip(readers, plain, strict=True))
 
 
 def with_corpora(stage: Stage, corpora: dict[str, Corpus]) -> Stage:
@@ -42,30 +49,22 @@ def _readers(stage: Stage) -> dict[str, Stage]:
     return {key: value for key, value in stage.options.items() if isinstance(value, Stage)}
 
 
-def _link_declared_copies(corpora: list[Corpus]) -> list[Corpus]:
-    """Give a copy that a reader named the `source` of its original, whatever the sound says."""
-    if not any(u.copy_of for corpus in corpora for u in corpus.utterances):
-        return corpora
-    from scipy.cluster.hierarchy import DisjointSet
-
-    linked = DisjointSet()
-    for n, corpus in enumerate(corpora):
-        for u in corpus.utterances:
-            names = [f"{n} {u.id}", f"{n} {u.copy_of or u.id}", *filter(None, [u.source])]
-            for name in names:
-                linked.add(name)
-                linked.merge(name, names[0])
-
-    def with_sources(n: int, corpus: Corpus) -> Corpus:
-        ids, utterances = {u.id for u in corpus.utterances}, []
-        for u in corpus.utterances:
-            if linked.subset_size(name := f"{n} {u.id}") > 1:
-                # Where the original is absent, its copies are all that there is to score.
-                u = replace(u, source=linked[name], copy_of=u.copy_of if u.copy_of in ids else None)
-            utterances.append(u)
-        return replace(corpus, utterances=utterances)
-
-    return [with_sources(n, corpus) for n, corpus in enumerate(corpora)]
+def _with_one_spelling(loaded: list[tuple[Corpus, Stage]]) -> list[Corpus]:
+    """`Ann` in a later corpus is the `ann` of an earlier one, unless a reader takes names exactly."""
+    if len(loaded) == 1 or any(reader.options.get("exact_speakers") for _, reader in loaded):
+        return [corpus for corpus, _ in loaded]
+    spellings: dict[str, str] = {}
+    corpora = []
+    for corpus, _ in loaded:
+        plain = {name: plain_name(name) for name in {u.speaker for u in corpus.utterances} if name}
+        earlier = {name: spellings[key] for name, key in plain.items() if key in spellings}
+        utterances = [
+            replace(u, speaker=earlier[u.speaker]) if u.speaker in earlier else u
+            for u in corpus.utterances
+        ]
+        corpora.append(replace(corpus, utterances=utterances))
+        spellings = {key: name for name, key in sorted(plain.items())} | spellings
+    return corpora
 
 
 def _with_left_out_noted(corpus: Corpus, languages: Sequence[str] | None) -> Corpus:

@@ -22,7 +22,7 @@ from harness.files.sketches import probe_and_sketch
 from harness.stages.stage import Stage
 
 BYTES_A_TASK = 8e6
-TELLING_PHONES = 5
+TELLING_TIMED_PHONES = 5
 END_TOLERANCE = 0.5
 """Seconds by which a segment may overrun its file: decoders differ a little on an MP3's length."""
 
@@ -213,7 +213,7 @@ def _measured(
         if seconds is None and labels and labels.times is not None:
             seconds = float(labels.times.max(initial=0))
         # Two speakers may say the same phones, but not at the same times.
-        timed = labels and labels.times is not None and len(labels.symbols) >= TELLING_PHONES
+        timed = labels and labels.times is not None and len(labels.symbols) >= TELLING_TIMED_PHONES
         recording = utterance.features_fingerprint or (
             labels.fingerprint if labels and timed else ""
         )

@@ -101,6 +101,9 @@ def _split(
         )
     if settings.folds:
         return rotate(utterances, settings.folds)
+    if settings.test_corpus is not None:  # no other utterance may join its test set
+        own, notes = complete_splits([u for u in utterances if u.split != "test"], ("train", "dev"))
+        return [own + [u for u in utterances if u.split == "test"]], notes
     utterances, notes = complete_splits(utterances)
     return [utterances], notes
 

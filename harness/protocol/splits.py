@@ -11,8 +11,6 @@ from harness.data.fingerprint import fingerprint
 from harness.protocol.audit import RecordingIndex, time_range
 
 SHARES: dict[Split, float] = {"train": 0.6, "dev": 0.2, "test": 0.2}
-TELLING_PHONES = 10
-"""Two untimed strings that agree in this many phones are taken for one utterance."""
 
 
 def deal(utterances: Sequence[Utterance], shares: Callable[[str], Sequence[float]]) -> list[int]:
@@ -60,12 +58,8 @@ def _inseparable(utterances: Sequence[Utterance]) -> list[list[int]]:
 
 def _owner(utterance: Utterance) -> str:
     """Its speaker, or else what it shares with its duplicates. Two people may say the same few phones."""
-    phones = len(utterance.labels.symbols) if utterance.labels else 0
-    if (
-        utterance.speaker
-        or (utterance.recording and not utterance.silent)
-        or phones >= TELLING_PHONES
-    ):
+    has_sound = utterance.recording and not utterance.silent
+    if utterance.speaker or has_sound or utterance.telling_phones:
         return utterance.group
     return f"id {utterance.id}"
 
@@ -82,27 +76,25 @@ def rotate(utterances: list[Utterance], count: int) -> tuple[list[list[Utterance
     return folds, [f"Test scores are pooled over {count} {kind}."]
 
 
-def complete_splits(utterances: list[Utterance]) -> tuple[list[Utterance], list[str]]:
-    """Give every utterance a split, and a note if any was made. Given dev and test sets stand."""
+def complete_splits(
+    utterances: list[Utterance], splits: Sequence[Split] = ("train", "dev", "test")
+) -> tuple[list[Utterance], list[str]]:
+    """Give every utterance one of the splits, and a note if any was made. Given dev and test stand."""
     utterances = _following_given(utterances)
     given = {(u.language, u.split) for u in utterances}
-    nowhere = set(SHARES) - {split for _, split in given}
+    nowhere = set(splits) - {split for _, split in given}
+
+    def is_dealt(language: str, split: Split) -> bool:
+        """A language with blank rows gets each split that it lacks; any gets those that all lack."""
+        lacks = (language, None) in given and (language, split) not in given
+        return split == "train" or split in nowhere or lacks
 
     def shares(language: str) -> list[float]:
-        """A language with blank rows gets each split that it lacks; any gets those that all lack."""
-        return [
-            share
-            * (
-                split in ("train", *nowhere)
-                or ((language, None) in given and (language, split) not in given)
-            )
-            for split, share in SHARES.items()
-        ]
+        return [SHARES[split] if is_dealt(language, split) else 0 for split in splits]
 
     pool = [u for u in utterances if u.split is None or (u.split == "train" and nowhere)]
     if not pool:
         return utterances, []
-    splits = list(SHARES)
     made = {
         u.id: replace(u, split=splits[p]) for u, p in zip(pool, deal(pool, shares), strict=True)
     }

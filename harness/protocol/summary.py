@@ -52,6 +52,7 @@ def describe_audit(
     for u in sorted(corpus.utterances, key=lambda u: (u.language, u.id)):
         if u.id in heard:
             heard_by_language[u.language].append(u.id)
+    sources = Counter(u.source for u in corpus.utterances if u.source and u.id not in overlaps)
     return Audit(
         dropped=overlaps | heard,
         without_speaker=sum(not u.speaker for u in everyone),
@@ -59,4 +60,5 @@ def describe_audit(
         repeated_sentences=sum(audit.repeated_sentences(f.train, f.test) for f in folds),
         thin_conditions={name: names for name, names in thin.items() if names},
         heard=dict(heard_by_language),
+        copies=sources.total() - len(sources),
     )

@@ -17,6 +17,8 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 DASHES = ((), (4, 1.6), (1, 1.4), (5, 1.4, 1, 1.4), (8, 2.5), (4, 1.2, 1, 1.2, 1, 1.2))
 MARKERS = "os^Dv"
 DET_TICKS = (0.1, 0.5, 2, 5, 10, 20, 40, 60, 80), (1, 2, 5, 10, 20, 40, 60, 80)
+DET_LIMITS = {0.1: 0.45, 0.25: 0.65, 1: 0.85}
+"""Where the axes end, if every EER is under the key."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def det_chart(run: Run, condition: str) -> Chart:
     inside, rows = trials.conditions[condition], results.measured(condition)
     rates = [row.eer or 0 for row in rows] or [0.1]
     low, ticks = (0.001, DET_TICKS[0]) if min(rates) < 0.05 else (0.01, DET_TICKS[1])
-    high = 0.45 if max(rates) < 0.1 else 0.65 if max(rates) < 0.25 else 0.85
+    high = next(limit for worst, limit in DET_LIMITS.items() if max(rates) < worst)
 
     series = []
     for row in rows:
@@ -113,9 +115,9 @@ def det_chart(run: Run, condition: str) -> Chart:
                 [f"EER {percent(row.eer)}%", *readings],
             )
         )
-    caption = "Markers are at the EER." + f" One under {low:.1%} is drawn there." * (
-        min(rates) < low
-    )
+    caption = "Markers are at the EER."
+    if min(rates) < low:
+        caption += f" One under {low:.1%} is drawn there."
     limits = float(ndtri(low)) - 0.05, float(ndtri(high))
     named = {float(ndtri(tick / 100)): f"{tick:g}" for tick in ticks if tick / 100 <= high}
     return Chart(

@@ -92,7 +92,7 @@ def tuning_charts(results: Results, system: SystemInfo) -> list[Chart]:
     for option, by_value in rates.items():
         points = np.array([(x, np.mean(folds)) for x, folds in enumerate(by_value.values())])
         readings = [f"EER {y:.2f}% at {v}" for v, y in zip(by_value, points[:, 1], strict=True)]
-        names = [value + "*" * ((option, value) in chosen) for value in by_value]
+        names = [f"{value}*" if (option, value) in chosen else value for value in by_value]
         index = system_indices(results)[system.name]
         charts.append(
             Chart(
@@ -115,6 +115,7 @@ def worst_errors(run: Run, system: SystemInfo) -> ReportTable:
     rows = []
     for row in np.argsort(-margins, kind="stable")[: min(WORST, np.count_nonzero(margins))]:
         phones, seconds = heard[row].symbols.split() if heard else [], trials.seconds[row]
+        shown = [*phones[:PHONES_SHOWN], "…"] if len(phones) > PHONES_SHOWN else phones
         rows.append(
             [
                 trials.ids[row],
@@ -122,7 +123,7 @@ def worst_errors(run: Run, system: SystemInfo) -> ReportTable:
                 languages[scores[row].argmax()],
                 f"{margins[row]:.1f}",
                 "–" if seconds is None else f"{seconds:.1f}",
-                " ".join(phones[:PHONES_SHOWN]) + " …" * (len(phones) > PHONES_SHOWN) or "–",
+                " ".join(shown) or "–",
             ]
         )
     return ReportTable(

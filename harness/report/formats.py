@@ -50,7 +50,7 @@ def markdown_files(run: Run) -> dict[str, bytes]:
         f"# {_escaped(wording.marked(results.name, results))}",
         *(f"> **{tag}.** {_escaped(text)}" for tag, text in wording.marks(results).items()),
         _table(tables.eer_table(results)),
-        _list("Take care", wording.cautions(results)),
+        _list("Take care", wording.cautions(results) + wording.thin_cautions(results.audit)),
         _list("How the runs compare", results.comparison),
         *(_list(f"Verdict on {name}", said) for name, said in wording.verdicts(results).items()),
         *(_table(tables.differences_table(results, name)) for name in results.conditions),

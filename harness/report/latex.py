@@ -82,7 +82,14 @@ def _eer_table(results: Results) -> str:
         lines = [begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
         blocks.append("\n".join(lines))
     caption = " ".join(
-        [f"{table.title}.", table.caption, *wording.marks(results).values(), *results.comparison]
+        [
+            f"{table.title}.",
+            table.caption,
+            *wording.marks(results).values(),
+            *wording.cautions(results),
+            *wording.thin_cautions(results.audit),
+            *results.comparison,
+        ]
     )
     lines = [
         r"% Needs \usepackage{booktabs}",

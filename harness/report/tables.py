@@ -6,7 +6,7 @@ from harness.data.exhibits import ReportTable
 from harness.data.words import counted, some
 from harness.report.cells import BEST
 from harness.report.paths import values_without_paths
-from harness.report.wording import EER_DEFINITION, interval, marked, p_value, percent
+from harness.report.wording import EER_DEFINITION, interval, marked, p_value, percent, thin_cautions
 from harness.runs.results import Audit, CorpusInfo, ResultRow, Results, SystemInfo
 
 
@@ -31,7 +31,7 @@ def eer_table(results: Results, best: str = "* is the lowest.") -> ReportTable:
         ["System", *(f"{name} (n={sizes.get(name, 0):,})" for name in results.conditions)],
         [[s.name, *(cell(s.name, name) for name in results.conditions)] for s in results.systems],
         f"{EER_DEFINITION} In brackets, 95% intervals by bootstrap over {results.resampled}."
-        + f" {best}" * (len(results.systems) > 1),
+        + (f" {best}" if len(results.systems) > 1 else ""),
     )
 
 
@@ -156,7 +156,7 @@ def times_table(results: Results) -> ReportTable:
 
 def corpus_table(corpus: CorpusInfo) -> ReportTable:
     return ReportTable(
-        f"Utterances in {corpus.name}" + " (SYNTHETIC)" * corpus.synthetic,
+        f"Utterances in {corpus.name}" + (" (SYNTHETIC)" if corpus.synthetic else ""),
         ["Language", *corpus.utterances],
         [
             *([language, *counts.values()] for language, counts in corpus.by_language.items()),
@@ -165,8 +165,11 @@ def corpus_table(corpus: CorpusInfo) -> ReportTable:
         ],
         f"{corpus.seconds / 3600:.2f} hours; {counted(corpus.labelled, 'utterance has', 'utterances have')}"
         " phone labels."
-        + f" These are the splits of the first of {corpus.folds} folds."
-        * (corpus.folds > 1),
+        + (
+            f" These are the splits of the first of {corpus.folds} folds."
+            if corpus.folds > 1
+            else ""
+        ),
     )
 
 
@@ -193,12 +196,18 @@ def audit_findings(audit: Audit) -> list[str]:
         found.append(
             f"{blank} no sound or no phones, and so cannot train, but may be scored: {some(audit.blank)}."
         )
-    repeats = counted(audit.repeated_sentences, "test utterance repeats", "test utterances repeat")
-    found.append(f"{repeats} a training sentence.")
-    return found + [
-        f"{condition} is thin (under 10 utterances or 3 speakers) in {some(languages)}."
-        for condition, languages in audit.thin_conditions.items()
-    ]
+    if audit.copies:
+        copies = counted(audit.copies, "utterance is a copy", "utterances are copies")
+        found.append(
+            f"{copies} of another. A recording's copies stay in one split, and count as one in the"
+            " intervals and tests."
+        )
+    if audit.repeated_sentences:
+        repeats = counted(
+            audit.repeated_sentences, "test utterance repeats", "test utterances repeat"
+        )
+        found.append(f"{repeats} a training sentence.")
+    return found + thin_cautions(audit)
 
 
 def provenance_table(results: Results) -> ReportTable:

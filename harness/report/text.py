@@ -36,7 +36,8 @@ def print_wrapped(console: Console, text: str, style: str = "", bullet: str = ""
 def print_table(console: Console, table: ReportTable) -> None:
     """A table that is too wide is printed in parts, each with the first column. No figure wraps."""
     cells = [
-        [plain(cell, "bold green" * str(cell).endswith(BEST)) for cell in row] for row in table.rows
+        [plain(cell, "bold green" if str(cell).endswith(BEST) else "") for cell in row]
+        for row in table.rows
     ]
     least, full = [], []
     for i, name in enumerate(table.columns):

@@ -36,8 +36,8 @@ def marks(results: Results) -> dict[str, str]:
             f"The corpus's own phone transcriptions are the input of: {', '.join(transcribed)}."
         ),
         "UNCALIBRATED": (
-            f"Dev has no scores on which to calibrate {some(_uncalibrated(results))}. A bias towards"
-            " some languages stays in such scores, and can raise their EER a great deal."
+            f"No dev scores were given on which to calibrate {some(_uncalibrated(results))}. A bias"
+            " towards some languages stays in such scores, and can raise their EER a great deal."
         ),
         **audit_marks(results.audit),
     }
@@ -52,7 +52,8 @@ def audit_marks(audit: Audit) -> dict[str, str]:
         ),
         "THIN": (
             "Without the speakers whom a recognizer was trained on, there is too little to test on"
-            f" in {some(audit.thinned)}."
+            f" in {some(audit.thinned)}. Dev may be too thin to calibrate on as well, which can raise"
+            " every EER. The suite's `languages` can leave a language out."
         ),
     }
     return {mark: sentences[mark] for mark in audit.marks}
@@ -72,10 +73,13 @@ def overview(run: Run) -> str:
     counts = [
         counted(len(results.systems), "system"),
         counted(len(results.corpus.languages), "language"),
-        counted(len(run.trials.ids), f"{results.scored} utterance"),
+        counted(int(run.trials.whole.sum()), f"{results.scored} utterance"),
     ]
-    folds = f", pooled over {results.corpus.folds} folds" * (results.corpus.folds > 1)
-    return f"{', '.join(counts)}{folds}. Corpus: {results.corpus.name}."
+    if segments := int((~run.trials.whole).sum()):
+        counts.append(counted(segments, "segment"))
+    if results.corpus.folds > 1:
+        counts.append(f"pooled over {results.corpus.folds} folds")
+    return f"{', '.join(counts)}. Corpus: {results.corpus.name}."
 
 
 def verdicts(results: Results) -> dict[str, list[str]]:
@@ -130,6 +134,13 @@ def row_cautions(rows: list[ResultRow]) -> list[str]:
         f"{row.system}, {row.condition}: the scores look inverted; higher should mean likelier."
         for row in rows
         if row.inverted
+    ]
+
+
+def thin_cautions(audit: Audit) -> list[str]:
+    return [
+        f"{condition} is thin (under 10 utterances or 3 speakers) in {some(languages)}."
+        for condition, languages in audit.thin_conditions.items()
     ]
 
 

@@ -1,6 +1,6 @@
 """Several runs as one: all their systems, measured afresh on the trials that they share."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -112,10 +112,13 @@ def combine(runs: dict[str, Run]) -> Run:
 
 def _worst_audit(audits: list[Audit]) -> Audit:
     """One that has the marks of them all."""
-    thinned = [audit for audit in audits if audit.thinned]
+    thin = defaultdict(set)
+    for audit in audits:
+        for condition, languages in audit.thin_conditions.items():
+            thin[condition].update(languages)
     return replace(
         audits[0],
         without_speaker=max(audit.without_speaker for audit in audits),
-        heard={language: a.heard[language] for a in thinned for language in a.thinned},
-        thin_conditions={"any": [language for audit in thinned for language in audit.thinned]},
+        heard={language: a.heard[language] for a in audits for language in a.thinned},
+        thin_conditions={name: sorted(languages) for name, languages in thin.items()},
     )

@@ -47,6 +47,8 @@ class Audit:
     """The languages that are thin in each."""
     heard: dict[str, list[str]] = field(default_factory=dict)
     """By language, those of `dropped` whose speakers a ready-made recognizer was trained on."""
+    copies: int = 0
+    """Utterances that repeat the speech of another, and were kept in its split."""
 
     @property
     def overlaps(self) -> dict[str, str]:

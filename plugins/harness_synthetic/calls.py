@@ -40,7 +40,7 @@ _SOURCES = {
 
 
 @dataclass(frozen=True)
-class Call:
+class CallPlan:
     language: str
     split: harness.Split
     number: int
@@ -58,7 +58,7 @@ class Answer:
     times: np.ndarray
 
 
-def record(folder: Path, call: Call) -> list[Answer]:
+def record(folder: Path, call: CallPlan) -> list[Answer]:
     import soundfile
     import soxr
 
@@ -85,7 +85,7 @@ def record(folder: Path, call: Call) -> list[Answer]:
 
 
 def _answer(
-    voice: espeak.Espeak, call: Call, seconds: float, rng: np.random.Generator
+    voice: espeak.Espeak, call: CallPlan, seconds: float, rng: np.random.Generator
 ) -> tuple[str, np.ndarray, tuple[str, ...], np.ndarray]:
     """Sentences between pauses, cut off when the time is up, as the real recordings are."""
     sentences, blocks, length = [], [], 0
@@ -109,7 +109,7 @@ def _answer(
     return ". ".join(sentences), samples, tuple(phone for phone, _ in starts), times
 
 
-def _sentence(call: Call, rng: np.random.Generator) -> str:
+def _sentence(call: CallPlan, rng: np.random.Generator) -> str:
     """Words drawn by frequency. A sentence's hash says which split alone may use it."""
     words, cumulative = _words(call.language)
     while True:

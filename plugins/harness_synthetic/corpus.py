@@ -10,7 +10,7 @@ from annotated_types import Interval
 
 import harness
 from harness_phonetics import espeak, ipa
-from harness_synthetic.calls import SPLITS, Call, record
+from harness_synthetic.calls import SPLITS, CallPlan, record
 
 Language = Literal[
     "english", "farsi", "french", "german", "japanese",
@@ -78,16 +78,16 @@ class Synthetic:
 
     def _calls(
         self, language: str, split: harness.Split, count: int, stories_only: bool
-    ) -> list[Call]:
+    ) -> list[CallPlan]:
         """Every language draws on the split's whole pool of voices, so a voice tells nothing."""
         voices = [v for i, v in enumerate(_VOICES.split()) if _SPLIT_OF_VOICE[i % 9] == split]
         random.Random(f"{self.seed} {language} {split}").shuffle(voices)
         return [
-            Call(language, split, number, voices[number % len(voices)], stories_only, self.seed)
+            CallPlan(language, split, number, voices[number % len(voices)], stories_only, self.seed)
             for number in range(count)
         ]
 
 
-def _trains_recognizer(call: Call) -> bool:
+def _trains_recognizer(call: CallPlan) -> bool:
     """Three in four of the training stories, in six languages."""
     return call.split == "train" and call.language in LABELLED and call.number % 4 != 3

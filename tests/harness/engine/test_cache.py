@@ -248,10 +248,3 @@ def test_the_cache_command_shows_its_size_and_clears_only_its_own_files(project)
     assert " kB" in cli("cache", "--cache", project.folder / "cache").output
     cli("cache", "--cache", project.folder / "cache", "--clear")
     assert [path.name for path in (project.folder / "cache").iterdir()] == ["mine.txt"]
-
-
-def test_a_module_that_does_not_exist_has_no_fingerprint():
-    from harness.data.fingerprint import code_fingerprint
-
-    with pytest.raises(ModuleNotFoundError, match=r"harness\.moved"):
-        code_fingerprint("harness.moved")

@@ -265,3 +265,11 @@ def test_a_suite_can_give_the_scale_of_a_score_file(project):
     finished = project.write(systems=systems).run()
     assert finished.row("theirs")["cllr"] == pytest.approx(own.row("lm")["cllr"])
     assert "taken as probabilities" in finished.text
+
+
+def test_a_score_file_without_a_conditions_segments_is_refused_for_that_cause(project):
+    rows = audio_rows(project.folder)
+    theirs = project.write(rows).run().folder / "scores" / "lm.tsv"
+    conditions = {"all": {}, "1s": {"cut_seconds": 1}}
+    project.write(rows, systems={"theirs": {"scores": str(theirs)}}, conditions=conditions)
+    assert "no scores for the segments of `cut_seconds: 1`" in project.refused()

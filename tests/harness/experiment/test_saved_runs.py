@@ -123,3 +123,13 @@ def test_phones_are_exported_as_ctm_and_textgrid(finished, tmp_path):
     )
     decoded = read_rows(finished.folder / "phones.tsv")[0]["phones"]
     assert " ".join(entry.label for entry in entries) == decoded and entries[-1].end == 2.4
+
+
+def test_identify_says_when_a_better_system_cannot_be_used(finished, tmp_path):
+    results = finished.results
+    for system in results["systems"]:
+        system["balanced_dev_eer"] = 0.0 if system["name"] == "unsaved" else 0.3
+    copy = shutil.copytree(finished.folder, tmp_path / "run")
+    (copy / "results.json").write_text(json.dumps(results))
+    output = cli("identify", copy, finished.folder.parent / "es-0-1.wav").output
+    assert "unsaved did better on dev, but the stage 'logreg' has no" in " ".join(output.split())

@@ -5,11 +5,12 @@ import shutil
 
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
 import harness
-from builders import FOUR, LANGUAGES, audio_rows, phone_rows, read_rows
+from builders import FOUR, LANGUAGES, audio_rows, phone_rows, read_rows, write_rows
 from harness.protocol.audit import HeldOut
 from harness.protocol.splits import complete_splits, deal
 
@@ -237,3 +238,61 @@ def test_the_least_limit_leaves_enough_for_the_splits_to_be_made(project, folds)
         project.write(rows, folds=folds).run("--limit", 1).results["corpus"]["utterances"]["dev"]
         == 3
     )
+
+
+def with_test_corpus(project, own, other, **suite):
+    write_rows(project.folder / "other.tsv", other)
+    return project.write(own, test_corpus={"use": "manifest", "root": "other.tsv"}, **suite)
+
+
+def unsplit(rows, **changes):
+    return [row | {"split": ""} | {k: f(row) for k, f in changes.items()} for row in rows]
+
+
+def test_a_test_corpus_that_lacks_a_language_is_the_whole_test_set(project):
+    other = unsplit(phone_rows(("en", "es"), 3, seed=9), speaker=lambda row: "x" + row["speaker"])
+    finished = with_test_corpus(project, unsplit(phone_rows()), other).run()
+    assert sorted(finished.scores("lm")) == sorted(row["id"] for row in other)
+
+
+@pytest.mark.parametrize("spelt", [str, str.upper])
+def test_a_speaker_in_both_corpora_stops_the_run_in_any_spelling(project, spelt):
+    other = unsplit(phone_rows(speakers=2, seed=9), speaker=lambda row: spelt(row["speaker"]))
+    assert (
+        "speaker 'de-0' is in" in with_test_corpus(project, unsplit(phone_rows()), other).refused()
+    )
+    dropped = with_test_corpus(project, unsplit(phone_rows()), other, overlap="drop").run()
+    assert len(dropped.scores("lm")) == len(dropped.results["audit"]["dropped"]) == len(other)
+
+
+def test_long_strings_of_phones_in_two_splits_stop_the_run_unless_they_are_prompts(project):
+    rows = phone_rows()
+    for n in range(4):
+        rows[n]["phones"] = rows[16 + n]["phones"]
+    assert "'de-0-0' in train and 'de-4-0' in test have the same" in project.write(rows).refused()
+    for n in range(4):
+        rows[n]["text"] = rows[16 + n]["text"] = f"Prompt {n}"
+    assert "4 test utterances repeat a training sentence" in project.write(rows).run().text
+
+
+@pytest.mark.parametrize("speaker", ["", "copy of {}"])
+def test_copies_within_test_do_not_narrow_the_intervals(project, speaker):
+    rows = audio_rows(project.folder, speakers=10, length=8)
+    rows = rows if speaker else [row | {"speaker": ""} for row in rows]
+    copies = [row for row in rows if row["split"] == "test"]
+    for row in copies:
+        samples, rate = soundfile.read(project.folder / row["path"])
+        soundfile.write(project.folder / f"copy-{row['path']}", samples / 2, rate)
+    copies = [
+        row
+        | {
+            "id": "x" + row["id"],
+            "path": f"copy-{row['path']}",
+            "speaker": speaker.format(row["speaker"]),
+        }
+        for row in copies
+    ]
+    finished = project.write(rows + copies).run()
+    groups = {row["id"]: row["group"] for row in read_rows(finished.folder / "trials.tsv")}
+    assert all(groups[row["id"]] == groups[row["id"][1:]] for row in copies)
+    assert "18 utterances are copies of another" in finished.text

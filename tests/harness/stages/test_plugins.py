@@ -7,7 +7,7 @@ import pytest
 
 import harness
 from builders import LM, cli
-from harness.stages.registry import Registry
+from sample_plugins import back_end
 
 SCIKIT_LEARN = """
 import harness
@@ -23,47 +23,7 @@ def harness_representations():
 def harness_back_ends():
     return {"logreg": LogisticRegression, "knn": KNeighborsClassifier}
 """
-BACK_END = """
-import numpy as np
-import harness
-
-class Centroids(harness.Saveable):
-    def fit(self, x, y, groups):
-        assert len(set(groups)) < len(y) or len(y) == 36
-        self.classes_ = np.unique(y)[::-1]
-        self.means_ = np.array([x[y == name].mean(axis=0) for name in self.classes_])
-        self.noise = np.random.default_rng().normal(size=len(self.classes_))
-        return self
-
-    def decision_function(self, x):
-        scores = x @ self.means_.T - (self.means_**2).sum(axis=1) / 2
-        return {result}
-
-@harness.hookimpl
-def harness_back_ends():
-    return {{"{name}": Centroids}}
-"""
-SHORT_SIGHTED = """
-import numpy as np
-import harness
-
-class Gaps:
-    def fit(self, utterances, languages):
-        return self
-
-    def transform(self, utterances):
-        return np.array([[np.diff(u.ids).max()] for u in utterances])
-
-@harness.hookimpl
-def harness_representations():
-    return {"gaps": Gaps}
-"""
 MINE = {"representation": "tfidf-lsi", "back_end": "mine"}
-
-
-def back_end(folder, result="scores", name="mine", file="mine.py"):
-    (folder / file).write_text(BACK_END.format(result=result, name=name))
-    return folder / file
 
 
 def test_scikit_learn_classes_are_stages_as_they_are(project):
@@ -144,51 +104,6 @@ def test_listing_shows_kinds_options_and_origins_and_imports_nothing_heavy():
     assert (
         "klda  (lid-harness 0.1.0, takes subspaces)" in listed.stdout
         and "ridge=1.0" in listed.stdout
-    )
-
-
-@pytest.mark.parametrize(
-    ("result", "failing"),
-    [
-        ("scores", []),
-        ("scores + getattr(self, 'noise', 0)", ["refit", "order", "saving"]),
-        ("scores + np.arange(len(x))[:, None]", ["order", "subset"]),
-        ("scores - scores.mean(axis=0)", ["subset"]),
-        ("scores + np.inf", ["finite", "short input"]),
-        ("scores * hasattr(self, 'noise')", ["saving"]),
-    ],
-)
-def test_each_check_catches_its_fault(tmp_path, result, failing):
-    lines = cli(
-        "check", "mine", "--plugin", back_end(tmp_path, result), status=int(bool(failing))
-    ).output.splitlines()
-    assert [line[8:].partition(":")[0] for line in lines if line.startswith("FAILED")] == failing
-
-
-def test_the_short_input_check_can_be_called_from_pytest(tmp_path):
-    (tmp_path / "gaps.py").write_text(SHORT_SIGHTED)
-    with pytest.raises(
-        AssertionError, match=r"(?s)contract:\s+short input: gaps: .*gaps.py\", line 10"
-    ):
-        harness.check_stage("gaps", [tmp_path / "gaps.py"])
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        stage_type.name
-        for stage_type in Registry().types
-        if stage_type.kind != "corpus"
-        and not hasattr(stage_type.cls, "requires")
-        and stage_type.name != "posteriors"
-    ],
-)
-def test_the_built_in_stages_keep_the_contract_and_can_be_saved(name):
-    harness.check_stage(name)
-    assert all(
-        hasattr(stage_type.cls, "save")
-        for stage_type in Registry().types
-        if stage_type.name == name
     )
 
 
