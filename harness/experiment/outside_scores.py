@@ -9,7 +9,7 @@ from harness.data.corpus import Utterance
 from harness.data.errors import InputError
 from harness.experiment.calibrating import Scores
 from harness.files import score_files
-from harness.protocol.folds import Fold
+from harness.protocol.folds import DEV, Fold
 from harness.protocol.plan import Protocol
 
 
@@ -28,6 +28,8 @@ def read_outside_scores(
         outside[name] = [
             _on_fold(file, fold, protocol.languages, needed) for fold in protocol.folds
         ]
+        if any(DEV not in scores for scores in outside[name]):
+            file.check_without_calibration(protocol.languages)
         notes += file.notes(protocol.languages)
     return outside, notes
 

@@ -38,7 +38,7 @@ def pooled_trials(
             for name, condition in conditions.items()
         },
         scores={
-            system: np.concatenate([own[k].scores[name] for k, name in sets])[order]
+            system: _unlike_llrs(np.concatenate([own[k].scores[name] for k, name in sets])[order])
             for system, own in calibrated.items()
             if all(name in own[k].scores for k, name in sets)
         },
@@ -46,3 +46,8 @@ def pooled_trials(
             system: list(filter(None, found)) for system, found in phones.items() if all(found)
         },
     )
+
+
+def _unlike_llrs(scores: np.ndarray) -> np.ndarray:
+    """Two languages' centred scores, x and -x, could be taken for LLRs. So the greater becomes 0."""
+    return scores - scores.max(axis=1, keepdims=True) if scores.shape[1] == 2 else scores

@@ -11,7 +11,6 @@ from harness.data.words import some
 from harness.files import scales
 from harness.files.scales import Scale
 from harness.files.score_layouts import ScoreGrid, read_grid
-from harness.files.tables import read_lines
 
 _SCALE_NAMES = {
     "log-likelihood": "natural-log likelihoods",
@@ -54,6 +53,11 @@ class Scores:
         rows = [self.by_id[id] for id in ids if id in self.by_id]
         scores: np.ndarray = self.grid.values[np.ix_(rows, columns)]
         problems = [f"'{id}' has no scores" for id in ids if id not in self.by_id]
+        if problems and not rows and self.by_id:
+            raise InputError(
+                f"{self.path}: it has none of the ids. One of them is '{ids[0]}', and its own first is"
+                f" '{next(iter(self.by_id))}'"
+            )
         problems += [
             self.grid.problem(rows[row], columns[column])
             for row, column in np.argwhere(~np.isfinite(scores))
@@ -110,14 +114,8 @@ class Scores:
         return notes
 
     def _is_from_a_run(self) -> bool:
-        """It has a run's header, and lies in a run's folder or bears the trace of calibration.
-
-        Calibrated rows miss a sum of 0 in the last digits, where two LLRs are exact opposites.
-        """
-        header = "\t".join(["id", *sorted(self.grid.names)]) + "\n"
-        is_in_run = (self.path.resolve().parent.parent / "trials.tsv").is_file()
-        has_trace = 0 < np.abs(self.grid.values.sum(axis=1)).max() < 1e-9
-        return (is_in_run or has_trace) and read_lines(self.path)[0] == header
+        """Runs of the first release hold centred log-likelihoods in two languages too."""
+        return (self.path.resolve().parent.parent / "trials.tsv").is_file()
 
     def _columns(self, languages: Sequence[str]) -> list[int]:
         names = self.grid.names

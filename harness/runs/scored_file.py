@@ -1,6 +1,7 @@
 """The figures of one score file against a key, as `harness score` gives them."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,9 @@ def score_file(path: Path, key: Path, scale: Scale | None, all_columns: bool) ->
     of_scores = _run_that_wrote(path.resolve())
     trials, known = _run_trials(of_key) if of_key else _key_trials(key)
     scores = read_scores(path, scale or ("log-likelihood" if of_scores else None))
+    if not any(id in scores.by_id for id in compress(trials.ids, ~trials.whole)):
+        whole = _whole_only(trials)
+        trials = whole if whole.conditions and whole.ids else trials
 
     spoken = [known[column] for column in trials.truth]
     spare = scores.left_out(sorted(set(spoken)))
@@ -62,6 +66,22 @@ def score_file(path: Path, key: Path, scale: Scale | None, all_columns: bool) ->
     )
     rows, _ = evaluate(trials, languages, synthetic, are_llrs)
     return ScoredFile(rows, trials, languages, scores, runs)
+
+
+def _whole_only(trials: Trials) -> Trials:
+    """For a file that has none of the key's segments. Their conditions go too."""
+    whole = trials.whole
+    return Trials(
+        ids=list(compress(trials.ids, whole)),
+        truth=trials.truth[whole],
+        speakers=list(compress(trials.speakers, whole)),
+        groups=list(compress(trials.groups, whole)),
+        seconds=list(compress(trials.seconds, whole)),
+        folds=list(compress(trials.folds, whole)),
+        conditions={n: has[whole] for n, has in trials.conditions.items() if not has[~whole].any()},
+        scores={},
+        phones={},
+    )
 
 
 def _run_of(folder: Path) -> _RunPart | None:

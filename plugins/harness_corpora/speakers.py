@@ -1,13 +1,12 @@
 """Who speaks each utterance. The splits keep speakers apart only as well as their names do."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Container
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness import Corpus, Utterance, is_placeholder
+from harness import Corpus, Utterance, is_placeholder, plain_name
 from harness_corpora.copies import with_originals
 
 _FEWEST_LONE = 10
@@ -49,7 +48,7 @@ def with_checked_speakers(
     spellings = defaultdict(list)
     for name in sorted(examples.keys() - placeholders):
         if name not in exact:
-            spellings[_plain(name)].append(name)
+            spellings[plain_name(name)].append(name)
     problems = [
         f"{where}: one speaker is spelt in {len(names)} ways: "
         + ", ".join(f"'{name}' (in '{examples[name]}')" for name in names)
@@ -128,15 +127,3 @@ def _patterns(u: Utterance) -> set[str]:
     )
     splits = (speaker.partition(name) for name in names if name)
     return {f"{before.rstrip('0')}*{after}" for before, found, after in splits if found}
-
-
-def _plain(name: str) -> str:
-    """A name less its letter case, stray punctuation, and the zeros that spreadsheets add or drop.
-
-    Separators stay, as spaces, since `s1_11` is not `s11_1`.
-    """
-    name = unicodedata.normalize("NFKC", name).casefold()
-    name = re.sub(r"^(\d+)[.,]0+$", r"\1", name)
-    name = "".join(sign for sign in name if unicodedata.category(sign) != "Cf")
-    name = re.sub(r"""[\x00-\x1f\s_.,;:*'"-]+""", " ", name).strip()
-    return re.sub(r"(?<!\d)0+(?=\d+$)", "", name)

@@ -9,7 +9,7 @@ import pytest
 from llreval.quick_eval import tarnon_2_eer_cllr_mincllr
 from scipy.special import expit, logsumexp, softmax
 
-from builders import REPOSITORY, Finished, audio_rows, cli, write_rows
+from builders import REPOSITORY, Finished, audio_rows, cli, phone_rows, write_rows
 from score_runs import score_run
 
 
@@ -226,10 +226,20 @@ def test_two_opposite_columns_need_their_scale(tmp_path, delimiter):
 def test_a_runs_scores_in_two_languages_need_no_scale(tmp_path):
     run = score_run(tmp_path / "run", {"a": 1}, ("de", "en")).folder
     assert_same_figures(score_json(run / "scores/a.tsv", run / "key.tsv"), run, "a")
-    # Calibration's rounding differs between processors, so the copy's is written out.
-    copy = "id\tde\ten\na\t-1.0\t1.0000000000000002\nb\t1.0\t-1.0\n"
-    row, _ = scored(tmp_path, copy, "a en\nb de\n")
-    assert row["cllr"] == pytest.approx(np.log2(1 + np.exp(-2)))
+    copies = [shutil.copy(run / name, tmp_path) for name in ("scores/a.tsv", "key.tsv")]
+    assert_same_figures(score_json(*copies), run, "a")
+
+
+def test_a_suite_asks_for_the_scale_of_opposite_columns_only_if_it_cannot_calibrate(project):
+    rows = phone_rows(languages=("de", "en"))
+    llrs = [{"id": row["id"], "de": n % 7 - 3, "en": 3 - n % 7} for n, row in enumerate(rows)]
+    theirs = write_rows(project.folder / "theirs.tsv", llrs)
+    run = project.write(rows, systems={"theirs": {"scores": "theirs.tsv"}}).run().folder
+    own = shutil.copytree(run, project.folder / "earlier") / "scores" / "theirs.tsv"
+    tested = {line.split()[0] for line in own.read_text().splitlines()}
+    write_rows(theirs, [row for row in llrs if row["id"] in tested])
+    assert "Give the scale" in " ".join(project.refused().split())
+    project.write(rows, systems={"ours": {"scores": str(own)}}).run()
 
 
 def test_percent_signs_with_decimal_commas(tmp_path):
@@ -382,3 +392,12 @@ def test_a_keys_speakers_are_read_as_a_manifests_are(tmp_path, column, name, res
     scores = [{"id": n, "a": n % 7 - 3, "b": n % 2} for n in range(40)]
     files = write_rows(tmp_path / "s.tsv", scores), "--key", write_rows(tmp_path / "k.tsv", key)
     assert f"bootstrap over {resampled}" in " ".join(cli("score", *files).output.split())
+
+
+def test_whole_utterances_scores_meet_the_key_of_a_run_that_also_cut_segments(project):
+    rows = audio_rows(project.folder)
+    whole = project.write(rows).run()
+    cut = project.write(rows, conditions={"all": {}, "1s": {"cut_seconds": 1}}).run()
+    theirs = shutil.copy(whole.folder / "scores" / "lm.tsv", project.folder)
+    (row,) = json.loads(cli("score", theirs, "--key", cut.folder / "key.tsv", "--json").stdout)
+    assert (row["condition"], row["cllr"]) == ("all", pytest.approx(whole.row("lm")["cllr"]))
