@@ -13,7 +13,7 @@ from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.engine.cache import Cache, WouldRun
 from harness.engine.parallel import parallel_map
 from harness.experiment.outputs import OutputList, PackReader
-from harness.experiment.sharing import SAMPLE, shared_fit
+from harness.experiment.sharing import SAMPLE, SharedFits
 from harness.stages.fitted import StageRecord, Training
 from harness.stages.inputs import Batch, LazySequence, batch_of
 from harness.stages.pipeline import FittedPipeline
@@ -34,12 +34,14 @@ class Job:
     final: bool
     """Also collect what the fitted stages have for the report."""
 
+    def fit_key(self, stages: tuple[Stage, ...]) -> str:
+        """Of the last of these stages, once fitted. It leaves out what is scored, so jobs share it."""
+        return f"fits/{fingerprint(self._training_key, stages)}"
+
     @cached_property
     def representation_keys(self) -> list[str]:
-        """One for each fitted representation. They leave out what is scored, so jobs can share it."""
         return [
-            f"representations/{fingerprint(self._training_key, self.representations[: n + 1])}"
-            for n in range(len(self.representations))
+            self.fit_key(self.representations[: n + 1]) for n in range(len(self.representations))
         ]
 
     @cached_property
@@ -140,13 +142,17 @@ def _run_all(jobs: list[Job], cache: Cache, description: str) -> list[JobResult 
 @reads.collecting()
 def _run(cache: Cache, job: Job) -> JobResult | StageFailure:
     start, packs = time.perf_counter(), PackReader(cache)
+    train = packs.open(job.train).inputs
+    fits = SharedFits(cache, job.seed, batch_of(train[:SAMPLE]), sorted(set(job.languages)))
+    pipeline = FittedPipeline(learnt_from=Training(train, job.languages, job.speakers))
     try:
-        pipeline = _fitted_representations(job, packs, cache)
+        for stage, key in zip(job.representations, job.representation_keys, strict=True):
+            pipeline = fits.fit(pipeline, stage, key)
         scored = [pipeline.transform(packs.open(some)) for some in job.scored]
         if job.back_ends and not isinstance(pipeline.next_training.inputs, LazySequence):
             packs.release()  # the back-ends need only what was made from them
         outcomes = [
-            cache.memo(key, partial(_outcome, job, pipeline, back_end, scored))
+            cache.memo(key, partial(_outcome, job, pipeline, back_end, scored, fits))
             for back_end, key in zip(job.back_ends, job.keys, strict=True)
         ]
     except StageFailure as failure:
@@ -154,16 +160,12 @@ def _run(cache: Cache, job: Job) -> JobResult | StageFailure:
     return JobResult(outcomes, time.perf_counter() - start, cached=False, files=reads.collected())
 
 
-def _fitted_representations(job: Job, packs: PackReader, cache: Cache) -> FittedPipeline:
-    train = packs.open(job.train).inputs
-    pipeline = FittedPipeline(learnt_from=Training(train, job.languages, job.speakers))
-    sample = batch_of(train[:SAMPLE])
-    for stage, key in zip(job.representations, job.representation_keys, strict=True):
-        pipeline = pipeline.then(shared_fit(pipeline, stage, job.seed, sample, key, cache))
-    return pipeline
-
-
-def _outcome(job: Job, before: FittedPipeline, back_end: Stage, scored: list[Batch]) -> Outcome:
-    pipeline = before.fit(back_end, job.seed)
-    scores = [pipeline.score(batch, sorted(set(job.languages))) for batch in scored]
+def _outcome(
+    job: Job, before: FittedPipeline, back_end: Stage, scored: list[Batch], fits: SharedFits
+) -> Outcome:
+    if back_end.can.tunes_apart:  # it is slow, so the final fit takes the chosen point's
+        pipeline = fits.fit(before, back_end, job.fit_key((*job.representations, back_end)))
+    else:
+        pipeline = before.fit(back_end, job.seed)
+    scores = [pipeline.score(batch, fits.languages) for batch in scored]
     return Outcome(scores, pipeline.save() if job.final else [], pipeline.notes)

@@ -1,8 +1,8 @@
-"""Fitted representations in the cache, so that the jobs that follow one share its fit.
+"""Fitted stages in the cache, so that the jobs that need one share its fit.
 
 Not every object survives a pickle: it may keep what it learnt in a global variable or a temporary
 file, or use `hash()`, which differs between processes. So a stored one is used only where it still
-transforms a few training utterances exactly as the original did. Elsewhere the job fits its own.
+treats a few training utterances exactly as the original did. Elsewhere the job fits its own.
 """
 
 from contextlib import suppress
@@ -25,35 +25,43 @@ class _Entry:
     sample_hash: str = ""
 
 
-def shared_fit(
-    before: FittedPipeline, stage: Stage, seed: int, sample: Batch, key: str, cache: Cache
-) -> FittedStage:
-    """The representation, fitted after `before`. `sample` is of the front-end's training outputs."""
-    if cache.holds(key):
-        return _stored(before, stage, sample, key, cache) or before.fit(stage, seed).steps[-1]
-    step = before.fit(stage, seed).steps[-1]
-    try:
-        with blaming(stage.name):
-            cache.store(key, _Entry(step, _sample_hash(before, step, sample)))
-    except StageFailure:
-        cache.store(key, _Entry(None))
-    # This job takes the stored one too, since a pickled array may round otherwise.
-    stored = _stored(before, stage, sample, key, cache)
-    return replace(stored, original=step.instance) if stored else step
+@dataclass(frozen=True)
+class SharedFits:
+    cache: Cache
+    seed: int
+    sample: Batch
+    """Of the front-end's training outputs."""
+    languages: list[str]
 
+    def fit(self, before: FittedPipeline, stage: Stage, key: str) -> FittedPipeline:
+        """`before.fit(stage, seed)`, through the cache."""
+        if self.cache.holds(key):
+            stored = self._stored(before, stage, key)
+            return before.then(stored) if stored else before.fit(stage, self.seed)
+        fitted = before.fit(stage, self.seed)
+        try:
+            with blaming(stage.name):
+                self.cache.store(key, _Entry(fitted.steps[-1], self._sample_hash(fitted)))
+        except StageFailure:
+            self.cache.store(key, _Entry(None))
+        # This job takes the stored one too, since a pickled array may round otherwise.
+        if stored := self._stored(before, stage, key):
+            return before.then(replace(stored, original=fitted.steps[-1].instance))
+        return fitted
 
-def _stored(
-    before: FittedPipeline, stage: Stage, sample: Batch, key: str, cache: Cache
-) -> FittedStage | None:
-    with suppress(StageFailure), blaming(stage.name):
-        with stage.running():
-            entry = cache.load(key)
-        if entry and entry.step and _sample_hash(before, entry.step, sample) == entry.sample_hash:
-            return entry.step
-    return None
+    def _stored(self, before: FittedPipeline, stage: Stage, key: str) -> FittedStage | None:
+        with suppress(StageFailure), blaming(stage.name):
+            with stage.running():
+                entry = self.cache.load(key)
+            if entry and entry.step:
+                found = self._sample_hash(FittedPipeline((*before.steps, entry.step)))
+                return entry.step if found == entry.sample_hash else None
+        return None
 
+    def _sample_hash(self, pipeline: FittedPipeline) -> str:
+        import joblib
 
-def _sample_hash(before: FittedPipeline, step: FittedStage, sample: Batch) -> str:
-    import joblib
-
-    return str(joblib.hash(FittedPipeline((*before.steps, step)).transform(sample).inputs))
+        batch = pipeline.transform(self.sample)
+        if pipeline.steps[-1].stage.type.kind == "back_end":
+            return str(joblib.hash(pipeline.score(batch, self.languages)))
+        return str(joblib.hash(batch.inputs))

@@ -146,6 +146,6 @@ class FitsAndTransforms(Protocol):
 
 
 class TunesApart(Protocol):
-    """A slow back-end: each point of its grid is a task of its own."""
+    """A slow back-end: each point of its grid is a task of its own, and its fit is cached."""
 
     tunes_apart: ClassVar[bool]

@@ -94,11 +94,15 @@ def test_tuning_apart_makes_a_task_of_each_point_and_changes_no_result(project, 
     monkeypatch.setattr(
         ArticulatoryTrigrams, "transform", lambda *a: calls.append(len(a[1])) or transform(*a)
     )
+    fits, fit = [], TrigramSvms.fit
+    monkeypatch.setattr(TrigramSvms, "fit", lambda *a: fits.append(1) or fit(*a))
     apart, calls_apart = project.run(), calls.count(72)  # on train
+    assert len(fits) == 4  # the chosen point is not fitted again
     monkeypatch.setattr(TrigramSvms, "tunes_apart", False)
     together = project.run("--cache", project.folder / "cold")
     assert calls_apart == calls.count(72) - calls_apart + 3
     assert apart.system("svm")["tuning"] == together.system("svm")["tuning"]
+    assert apart.system("svm")["exhibits"] == together.system("svm")["exhibits"] != []
     assert apart.scores("svm") == together.scores("svm")
 
 
