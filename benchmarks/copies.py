@@ -23,8 +23,8 @@ import harness
 from harness.engine.cache import Cache
 from harness.files.audio import probe_audio
 from harness.files.sketches import probe_and_sketch
-from harness.protocol.copies import SAME, least_cosine, link_copies, suspects
-from harness.protocol.matching import agreements
+from harness.protocol.copies import least_cosine, link_copies, suspects
+from harness.protocol.matching import SAME, agreements
 from harness.protocol.neighbours import near_pairs
 
 COPIED = 200
@@ -41,7 +41,17 @@ KINDS = {
     "Speed 1.1, 300-3400 Hz, padding and GSM": (
         "sox IN -r 8000 -e gsm-full-rate OUT.wav speed 1.1 sinc 300-3400 pad 0.3 0.1"
     ),
+    "Tempo 0.9 at the same pitch": "sox IN -r 16000 OUT.wav tempo 0.9",
     "Tempo 1.1 at the same pitch": "sox IN -r 16000 OUT.wav tempo -s 1.1",
+    "Tempo 1.1 by ffmpeg": "ffmpeg -i IN -ar 16000 -af atempo=1.1 OUT.wav",
+    "Tempo 0.9 and GSM": "sox IN -r 8000 -e gsm-full-rate OUT.wav tempo 0.9",
+    "+10 dB, which clips": "sox IN -r 16000 OUT.wav gain 10",
+    "+20 dB, which clips": "sox IN -r 16000 OUT.wav gain 20",
+    "Companding": "sox IN -r 16000 OUT.wav compand 0.3,1 6:-70,-60,-20 -5 -90 0.2",
+    "Ends below 1% trimmed": (
+        "sox IN -r 16000 OUT.wav silence 1 0.05 1% reverse silence 1 0.05 1% reverse pad 0 0.01"
+    ),
+    "Pitch up a semitone": "sox IN -r 16000 OUT.wav pitch 100",
     "The first 1.5 s cut off": "sox IN -r 16000 OUT.wav trim 1.5 pad 0 0.1",
 }
 
@@ -135,9 +145,9 @@ def growth(paths: list[Path], folder: Path) -> None:
     for count in (10_000, 100_000, 1_000_000):
         parts = [vectors(planted)]
         for _ in range(count // 5000):
-            drawn = rng.multivariate_normal(real.mean(axis=0), np.cov(real.T), 10_000)
+            drawn = rng.multivariate_normal(real.mean(axis=0), np.cov(real.T), 15_000)
             parts.append(drawn.clip(-127, 127).astype(np.int8))
-        groups = np.append(owners, len(planted) + np.arange(2 * count) // 2)
+        groups = np.append(owners, len(planted) + np.arange(3 * count) // 3)
         seconds, near = timed(near_pairs, np.concatenate(parts), groups, least_cosine(count))
         pairs = {(groups[a], groups[b]) for a, b in near}
         found = sum((2 * n, 2 * n + 1) in pairs for n in range(COPIED))

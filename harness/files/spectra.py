@@ -16,6 +16,8 @@ _HOP = RATE // FRAME_RATE
 _BINS = slice(6, 110)
 HERTZ = np.fft.rfftfreq(len(_WINDOW), 1 / RATE)[_BINS]
 """The centre of each bin."""
+_FRAMES_AT_ONCE = 120
+"""Larger arrays are given fresh memory each time, which costs more than their transform."""
 _CLICK_FRAMES = 12
 _LOWEST_RATE = 4000
 _LOUDEST = 1e12
@@ -50,9 +52,11 @@ class Analyser:
         samples = np.concatenate([self._waiting, block.T], axis=1)
         count = max((samples.shape[1] - len(_WINDOW)) // _HOP + 1, 0)
         self._waiting = samples[:, count * _HOP :]
-        if count:
-            frames = np.lib.stride_tricks.sliding_window_view(samples, len(_WINDOW), axis=1)
-            spectra = fft.rfft(frames[:, ::_HOP] * _WINDOW)[..., _BINS]
+        if not count:
+            return
+        frames = np.lib.stride_tricks.sliding_window_view(samples, len(_WINDOW), axis=1)[:, ::_HOP]
+        for first in range(0, count, _FRAMES_AT_ONCE):
+            spectra = fft.rfft(frames[:, first : first + _FRAMES_AT_ONCE] * _WINDOW)[..., _BINS]
             self._sink(spectra.real**2 + spectra.imag**2)
 
 

@@ -12,11 +12,9 @@ from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.engine.cache import Cache
 from harness.engine.parallel import batches, parallel_map
 from harness.files.sketches import probe_and_sketch
-from harness.protocol.matching import Sketched, agreements
+from harness.protocol.matching import SAME, Sketched, agreements
 from harness.protocol.neighbours import near_pairs
 
-SAME = 0.2
-"""The agreement at which two sounds are one recording."""
 PAIRS_A_TASK = 200
 
 Pair = tuple[int, int]

@@ -9,6 +9,8 @@ import numpy as np
 from harness.data.corpus import Audio, Seconds, Sketch
 from harness.files.spectra import FEWEST_FRAMES, HERTZ, bands, read_powers, without_clicks
 
+SAME = 0.2
+"""The agreement at which two sounds are one recording."""
 EXCERPT: Seconds = 10.0
 """The most of a long sound that is compared."""
 FASTEST = 1.4
@@ -21,6 +23,14 @@ _BANDS = bands(4)
 _LOUD = 1 / 300
 """The share of the loudest frame's power that a frame needs to be compared."""
 _WRONG_LAGS = range(6, 41)
+_SLIPS = np.arange(-4, 5)
+"""How far a change of tempo may move a frame from its even place, in half frames."""
+_WRONG_SHIFTS = range(16, 81, 8)
+"""With the slips around each, these cover the wrong lags."""
+_SLIP_FRAMES = 3
+"""So many frames in a row share a slip."""
+_SLIP_ALLOWANCE = 0.2
+"""Taken from an agreement with slips, since they also help a second reading to agree."""
 
 
 @dataclass(frozen=True)
@@ -57,12 +67,42 @@ def _agreement(first: Sketched, second: Sketched, read: Callable[[Audio], np.nda
         return 0.0
     speed, _ = _align(ours, theirs, np.append(speed * _SPEEDS, _USUAL_SPEEDS))
     speed, lag = _align(ours, theirs, speed * _FINE_SPEEDS)
-    theirs = _at(theirs, (loud + lag) / speed)
+    places = (loud + lag) / speed
+    agreement = _resampled(ours[loud], _at(theirs, places), speed)
+    return agreement if agreement >= SAME else max(agreement, _spliced(ours, loud, theirs, places))
+
+
+def _resampled(ours: np.ndarray, theirs: np.ndarray, speed: float) -> float:
+    """The agreement of aligned frames, if one sound is the other played at `speed`."""
     # A change of speed moves every frequency by the same factor.
     hertz = HERTZ * speed
     inside = (HERTZ[0] <= hertz) & (hertz <= HERTZ[-1])
     theirs = _at(theirs.T, np.interp(hertz[inside], HERTZ, np.arange(len(HERTZ)))).T
-    return _likeness(_detail(ours[loud][:, inside]), _detail(theirs))
+    ours, theirs = _detail(ours[:, inside]), _detail(theirs)
+    wrong = [np.vdot(ours[lag:], theirs[:-lag]) / len(ours) for lag in _WRONG_LAGS]
+    return _likeness(np.einsum("ij,ij->i", ours, theirs), wrong)
+
+
+def _spliced(ours: np.ndarray, loud: np.ndarray, theirs: np.ndarray, places: np.ndarray) -> float:
+    """The agreement of our `loud` frames with their `places`, if only the tempo differs.
+
+    Such a copy is spliced from short pieces of the original, each moved a little to fit the last
+    (Verhelst and Roelands, ICASSP 1993). So each few frames take the slip that suits them best.
+    """
+    from scipy.ndimage import uniform_filter1d
+
+    ours = _detail(np.pad(ours, ((2, 2), (0, 0))))[loud]
+    frames = np.arange(-2, len(theirs) + 2)
+    halves = np.stack([_detail(_at(theirs, frames + half)) for half in (0, 0.5)], axis=1)
+    table = ours @ halves.reshape(-1, ours.shape[1]).T
+    slipped = np.round(2 * places).astype(int)[:, None] + _SLIPS
+
+    def cosines(shift: int) -> np.ndarray:
+        each = np.take_along_axis(table, np.clip(slipped + shift, 0, table.shape[1] - 1), axis=1)
+        return uniform_filter1d(each, _SLIP_FRAMES, axis=0).max(axis=1)
+
+    wrong = [cosines(shift).mean() for shift in _WRONG_SHIFTS]
+    return _likeness(cosines(0), wrong) - _SLIP_ALLOWANCE
 
 
 def _align(ours: np.ndarray, theirs: np.ndarray, speeds: np.ndarray) -> tuple[float, float]:
@@ -110,12 +150,10 @@ def _unit(rows: np.ndarray, least: float) -> np.ndarray:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), least)
 
 
-def _likeness(ours: np.ndarray, theirs: np.ndarray) -> float:
+def _likeness(cosines: np.ndarray, wrong: list[float]) -> float:
     """The mean cosine of the worst third, less the best that a wrong lag gives.
 
     A shared jingle fails the first, and a hum or a ring tone, which repeats itself, the second.
     """
-    cosines = np.einsum("ij,ij->i", ours, theirs)
     worst = min(third.mean() for third in np.array_split(cosines, 3))
-    wrong = [np.vdot(ours[lag:], theirs[:-lag]) for lag in _WRONG_LAGS]
-    return float(worst - max(wrong) / len(ours))
+    return float(worst - max(wrong))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from scipy.ndimage import uniform_filter1d
 
 from builders import audio_rows, tones
 from harness.config.suite import load_suite
@@ -68,6 +69,17 @@ def with_hiss(samples):
     return samples + np.random.default_rng(1).normal(0, samples.std() / 10, len(samples))
 
 
+def at_tempo(samples, tempo, hop=480, reach=120):
+    """Overlapping pieces, each taken from where it best continues the last, as in WSOLA."""
+    padded = np.pad(samples, (reach, 4 * hop))
+    out, last = np.zeros(int(len(samples) / tempo) + 2 * hop), reach - hop
+    for place in range(0, len(out) - 2 * hop, hop):
+        start, wanted = round(place * tempo), padded[last + hop :][:hop]
+        last = start + np.correlate(padded[start:][: hop + 2 * reach], wanted).argmax()
+        out[place:][: 2 * hop] += padded[last:][: 2 * hop] * np.hanning(2 * hop)
+    return out[: -2 * hop]
+
+
 COPIES = {
     "mp3.mp3": save,
     "opus.ogg": lambda path, x: save(path, x, subtype="OPUS", compression_level=0.95),
@@ -85,6 +97,8 @@ COPIES = {
     "slow.wav": lambda path, x: save(path, x, speed=0.9),
     "fast.wav": lambda path, x: save(path, x, speed=1.1),
     "a-little-fast.wav": lambda path, x: save(path, x, speed=1.037),
+    "slow-tempo.wav": lambda path, x: save(path, at_tempo(x, 0.9)),
+    "fast-tempo.wav": lambda path, x: save(path, at_tempo(x, 1.1)),
     "all.wav": lambda path, x: save(path, np.pad(x, 3000), 8000, 1.1, subtype="GSM610"),
 }
 
@@ -198,6 +212,23 @@ def test_real_speech_is_linked_to_its_copies_and_to_nothing_else(project, shared
         samples = audio.read_audio(audio.Audio(clip), RATE)
         rows.append(COPIES[name](project.folder / f"{clip.stem}-{name}", samples))
         expected.append({clip.stem, rows[-1]["id"]})
+    assert groups(project, rows) == sorted(expected, key=sorted)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda x: np.clip(8 * x / abs(x).max(), -1, 1), id="clipped"),
+        pytest.param(lambda x: x / np.sqrt(uniform_filter1d(abs(x), 3200) + 1e-4) / 9, id="level"),
+    ],
+)
+def test_real_speech_is_linked_to_copies_whose_loudness_is_flattened(project, shared, change):
+    rows, expected = [], []
+    for clip in sorted(shared.glob("speech/eval/*/clips/*.mp3"))[::60]:
+        samples = change(audio.read_audio(audio.Audio(clip), RATE))
+        copy = save(project.folder / f"{clip.stem}-copy.wav", samples)
+        rows += [{"id": clip.stem, "path": clip}, copy]
+        expected.append({clip.stem, copy["id"]})
     assert groups(project, rows) == sorted(expected, key=sorted)
 
 
