@@ -8,6 +8,7 @@ from harness.data.phones import Alphabet, Inventory, Labels, Phones
 from harness.data.saving import Saveable
 from harness.engine.parallel import Workers, batches, parallel_map, scratch_folder
 from harness.files.audio import read_audio
+from harness.files.disc import SOUND_SUFFIXES, walk
 from harness.files.speaker_columns import is_placeholder, plain_name, speaker_column
 from harness.files.tables import Row, Table, read_table, read_text
 from harness.stages.contract import (
@@ -36,6 +37,7 @@ from harness.stages.estimator import Estimator
 from harness.stages.hookspecs import hookimpl
 
 __all__ = [
+    "SOUND_SUFFIXES",
     "Alphabet",
     "Audio",
     "BackEnd",
@@ -86,4 +88,5 @@ __all__ = [
     "scratch_folder",
     "speaker_column",
     "speaker_hash",
+    "walk",
 ]

@@ -7,8 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 
-from harness import Utterance
-from harness_corpora.disc import SOUND_SUFFIXES
+from harness import SOUND_SUFFIXES, Utterance
 
 
 def _marks(prefixes: str, suffixes: str) -> re.Pattern[str]:

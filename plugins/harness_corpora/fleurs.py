@@ -4,8 +4,7 @@ import io
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Audio, Corpus, InputError, Utterance, read_text
-from harness_corpora.disc import SOUND_SUFFIXES
+from harness import SOUND_SUFFIXES, Audio, Corpus, InputError, Utterance, read_text
 from harness_corpora.labelling import Labeller, LabelOptions
 from harness_corpora.split_names import SPLITS
 

@@ -8,8 +8,7 @@ from typing import Annotated
 
 from annotated_types import Ge
 
-from harness import Audio, Corpus, InputError, Utterance, read_text
-from harness_corpora.disc import SOUND_SUFFIXES, walk
+from harness import SOUND_SUFFIXES, Audio, Corpus, InputError, Utterance, read_text, walk
 from harness_corpora.labelling import Labeller, LabelOptions, in_order_of_preference
 from harness_corpora.speakers import CopyOptions, with_copies_and_speakers
 from harness_corpora.spelling import Languages, composed

@@ -11,9 +11,8 @@ from typing import Annotated, NamedTuple
 
 from annotated_types import Gt
 
-from harness import Alphabet, Corpus, InputError, Seconds, Utterance
+from harness import SOUND_SUFFIXES, Alphabet, Corpus, InputError, Seconds, Utterance, walk
 from harness_corpora import label_files
-from harness_corpora.disc import SOUND_SUFFIXES, walk
 from harness_corpora.label_files import Channels, Label
 from harness_corpora.spelling import composed
 from harness_phonetics.alphabets import AlphabetName, make_alphabet

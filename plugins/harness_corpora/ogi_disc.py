@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import InputError, Split, read_text
-from harness_corpora.disc import walk
+from harness import InputError, Split, read_text, walk
 
 LANGUAGES = {
     name[:2]: name

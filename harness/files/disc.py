@@ -1,10 +1,10 @@
-"""Finding a corpus's files on disc."""
+"""Finding the files of a corpus, or of a folder of sounds."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import InputError
+from harness.data.errors import InputError
 
 SOUND_SUFFIXES = (
     *(".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac"),
