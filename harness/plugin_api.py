@@ -1,6 +1,6 @@
 """The names that plugins may use, as `harness.NAME`."""
 
-from harness.data.corpus import Audio, Corpus, Seconds, Split, Utterance, speaker_hash
+from harness.data.corpus import Audio, Corpus, Seconds, Sounds, Split, Utterance, speaker_hash
 from harness.data.errors import InputError
 from harness.data.exhibits import ReportPlot, ReportTable
 from harness.data.ngrams import count_ngrams, ngram_codes
@@ -16,6 +16,7 @@ from harness.stages.contract import (
     CorpusGenerator,
     CorpusReader,
     DeclaresData,
+    Effect,
     FitsAndTransforms,
     FrontEnd,
     HasCitation,
@@ -45,6 +46,7 @@ __all__ = [
     "CorpusGenerator",
     "CorpusReader",
     "DeclaresData",
+    "Effect",
     "Estimator",
     "FitsAndTransforms",
     "FrontEnd",
@@ -70,6 +72,7 @@ __all__ = [
     "Saveable",
     "Saves",
     "Seconds",
+    "Sounds",
     "Split",
     "Table",
     "TunesApart",

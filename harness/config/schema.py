@@ -21,7 +21,7 @@ class _Section(pydantic.BaseModel):
 
 
 class Condition(_Section):
-    """A subset of the test utterances. Both bounds are inclusive."""
+    """A subset of the test utterances, perhaps cut or altered. Both bounds are inclusive."""
 
     min_seconds: Seconds | None = Field(default=None, ge=0)
     max_seconds: Seconds | None = Field(default=None, gt=0)
@@ -29,6 +29,8 @@ class Condition(_Section):
     """In place of whole utterances, segments of this length cut from them."""
     where: dict[str, str | list[str]] | None = None
     """The value, or the values, that each of these attributes must have."""
+    effects: Any = None
+    """Stages that alter the sound, after it is chosen and cut."""
 
     @pydantic.model_validator(mode="after")
     def _check_order(self) -> Self:

@@ -13,7 +13,7 @@ from harness.data.errors import InputError, suggest
 from harness.files.document import Document, Keys, Place, parse
 from harness.files.scales import Scale
 from harness.files.tables import read_text
-from harness.stages.registry import Registry
+from harness.stages.registry import Kind, Registry
 from harness.stages.stage import Stage, read_stage
 
 MOST_POINTS = 2_000
@@ -53,6 +53,8 @@ class Suite:
     replaces: str | None
     """The reader that `corpus` stands in for, if it does."""
     test_corpus: Stage | None
+    effects: dict[str, tuple[Stage, ...]]
+    """Those of each condition that has any."""
     systems: dict[str, System]
     """A fusion comes after its members."""
     front_ends: tuple[Stage, ...]
@@ -65,14 +67,18 @@ class Suite:
         return {name: s for name, s in self.systems.items() if isinstance(s, Pipeline)}
 
     @property
-    def modules(self) -> tuple[str, ...]:
-        """Those whose code makes its scores."""
-        stages = [
+    def stages(self) -> list[Stage]:
+        return [
             self.corpus,
+            *(stage for effects in self.effects.values() for stage in effects),
             *(stage for system in self.pipelines.values() for stage in system.stages),
         ]
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        """Those whose code makes its scores."""
         return tuple(
-            sorted({"harness.experiment.fitting", *(stage.type.module for stage in stages)})
+            sorted({"harness.experiment.fitting", *(stage.type.module for stage in self.stages)})
         )
 
     def leaves(self, name: str) -> list[str]:
@@ -110,12 +116,15 @@ class Suite:
         ]
         used = [s.written() for s in _front_ends(self.systems)]
         unused = [s.written() for s in self.front_ends if s.can.is_pretrained]
+        settings = self.settings.model_dump(exclude=resolved, exclude_none=True)
+        for name, effects in self.effects.items():
+            settings["conditions"][name]["effects"] = [stage.written() for stage in effects]
         return {
             "name": self.name,
             "corpus": self.corpus.written(),
             "test_corpus": self.test_corpus and self.test_corpus.written(),
             "plugins": [str(path) for path in self.plugin_files],
-            **self.settings.model_dump(exclude=resolved, exclude_none=True),
+            **settings,
             "exclude_heard_by": [stage for stage in unused if stage not in used],
             "published": published,
             "systems": {name: _written_system(system) for name, system in self.systems.items()},
@@ -229,12 +238,18 @@ def _check(document: Document, default_name: str) -> Suite:
             "front_end", given, ("exclude_heard_by", n), document, registry
         ).points()
     ]
+    effects = {
+        name: _read_chain("effect", c.effects, ("conditions", name, "effects"), document, registry)
+        for name, c in settings.conditions.items()
+        if c.effects not in (None, [])
+    }
     return Suite(
         name=settings.name or default_name,
         settings=settings,
         corpus=corpus,
         replaces=named.name if named.lacking else None,
         test_corpus=test_corpus,
+        effects=effects,
         systems=_members_first(systems, document),
         front_ends=_distinct(_front_ends(systems) + others),
         plugin_files=files,
@@ -261,13 +276,9 @@ def _read_system(
         "front_end", (entry if own else settings).front_end, at, document, registry
     )
     at = (*keys, "representation")
-    if isinstance(entry.representation, list):
-        chain = {(*at, index): stage for index, stage in enumerate(entry.representation)}
-    else:
-        chain = {} if entry.representation is None else {at: entry.representation}
     pipeline = Pipeline(
         front_end,
-        tuple(read_stage("representation", chain[at], at, document, registry) for at in chain),
+        _read_chain("representation", entry.representation, at, document, registry),
         read_stage("back_end", entry.back_end, (*keys, "back_end"), document, registry),
     )
     for first, second in itertools.pairwise(pipeline.stages):
@@ -277,6 +288,17 @@ def _read_system(
     if (points := math.prod(stage.size for stage in pipeline.stages)) > MOST_POINTS:
         raise document.error(keys, f"{points:,} combinations to tune; the limit is {MOST_POINTS:,}")
     return pipeline
+
+
+def _read_chain(
+    kind: Kind, given: Any, keys: Keys, document: Document, registry: Registry
+) -> tuple[Stage, ...]:
+    """A list of stages, one stage, or none."""
+    if isinstance(given, list):
+        chain = {(*keys, index): stage for index, stage in enumerate(given)}
+    else:
+        chain = {} if given is None else {keys: given}
+    return tuple(read_stage(kind, stage, at, document, registry) for at, stage in chain.items())
 
 
 def _members_first(systems: dict[str, System], document: Document) -> dict[str, System]:

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
 
 from harness.data.fingerprint import fingerprint
 from harness.data.phones import Labels
@@ -30,6 +32,26 @@ class Audio:
     @property
     def segment(self) -> Segment:
         return self.start, self.end, self.channel
+
+
+@dataclass(frozen=True)
+class Sounds:
+    """What an effect gets for an option that names a folder of sound files."""
+
+    recordings: tuple[Audio, ...]
+    """At least one. Each is a whole file, with its `end`, and none is silent."""
+    fingerprint: tuple[str, ...] = field(repr=False)
+    """The hash of each one's samples. They are in this order, so their names change nothing."""
+
+
+class Alteration(Protocol):
+    """Effects, as an utterance carries them."""
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    def read(self, audio: Audio, source: str, rate: int) -> np.ndarray:
+        """The altered samples. `source` is the fingerprint of the sound as it is in its file."""
 
 
 class Sketch(NamedTuple):
@@ -85,10 +107,18 @@ class Utterance:
     silent: bool = False
     cut: Seconds | None = None
     """Its length, if it is a fixed segment cut for a condition."""
+    effects: Alteration | None = field(default=None, repr=False)
+    """What is done to `audio` before a front-end hears it."""
 
     @cached_property
     def signal_fingerprint(self) -> str:
         """A hash of the sound, or else of the features or the labels. No name or path is in it."""
+        source = self.source_fingerprint
+        return fingerprint(source, self.effects) if self.effects else source
+
+    @property
+    def source_fingerprint(self) -> str:
+        """The same, before any effects."""
         if self.audio is None:
             return self.features_fingerprint or fingerprint(self.labels)
         return fingerprint(self.recording, self.audio.start, self.audio.end, self.audio.channel)

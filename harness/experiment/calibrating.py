@@ -33,7 +33,8 @@ def calibrate_fold(
         return Calibrated(
             {name: raw for name, raw in members[0].items() if name.split == "test"}, {}
         )
-    raw = {name: np.stack([member[name] for member in members]) for name in members[0]}
+    shared = [name for name in members[0] if all(name in member for member in members)]
+    raw = {name: np.stack([member[name] for member in members]) for name in shared}
     calibrated = Calibrated({}, {})
     for name in (name for name in raw if name.split == "dev"):
         dev = fold.trials[name]
@@ -52,7 +53,8 @@ def calibrate_fold(
             calibrated.calibrations[name] = calibration
     for name in (name for name in raw if name.split == "test"):
         fitted = calibrated.calibrations
-        calibration = fitted.get(TrialSet("dev", name.cut), fitted[DEV])
+        alike = name._replace(split="dev"), name._replace(split="dev", cut=None), DEV
+        calibration = next(fitted[dev] for dev in alike if dev in fitted)
         calibrated.scores[name] = calibration.apply(raw[name], protocol.lengths(fold.trials[name]))
     return calibrated
 

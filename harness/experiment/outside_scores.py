@@ -7,10 +7,12 @@ import numpy as np
 from harness.config.suite import Fusion, ScoreFile, Suite
 from harness.data.corpus import Utterance
 from harness.data.errors import InputError
+from harness.data.words import some
 from harness.experiment.calibrating import Scores
 from harness.files import score_files
 from harness.protocol.folds import DEV, Fold
 from harness.protocol.plan import Protocol
+from harness.runs.trial_ids import effects_among, origin
 
 
 def read_outside_scores(
@@ -23,14 +25,18 @@ def read_outside_scores(
     for name, system in _files(suite).items():
         file = score_files.read_scores(system.path, system.scale)
         needed = splits if name in fused else splits[-1:]
+        unheard = set(suite.effects) - effects_among(file.by_id)
         _check_segments(file, protocol, needed)
-        file.as_written(_ids(protocol, needed), protocol.languages)  # to name all that it lacks
+        ids = [id for id in _ids(protocol, needed) if origin(id).effects not in unheard]
+        file.as_written(ids, protocol.languages)  # to name all that it lacks
         outside[name] = [
-            _on_fold(file, fold, protocol.languages, needed) for fold in protocol.folds
+            _on_fold(file, fold, protocol.languages, needed, unheard) for fold in protocol.folds
         ]
         if any(DEV not in scores for scores in outside[name]):
             file.check_without_calibration(protocol.languages)
         notes += file.notes(protocol.languages)
+        if unheard:
+            notes.append(f"{name} has no scores of the altered sound of: {some(sorted(unheard))}.")
     return outside, notes
 
 
@@ -57,7 +63,7 @@ def _ids(protocol: Protocol, splits: Sequence[str]) -> list[str]:
 
 def _check_segments(file: score_files.Scores, protocol: Protocol, splits: Sequence[str]) -> None:
     for name, segments in protocol.folds[0].trials.items():
-        is_needed = name.cut and name.split in splits and segments
+        is_needed = name.cut and not name.effects and name.split in splits and segments
         if is_needed and not any(segment.id in file.by_id for segment in segments):
             raise InputError(
                 f"{file.path}: it has no scores for the segments of `cut_seconds: {name.cut:g}`, such as"
@@ -66,11 +72,17 @@ def _check_segments(file: score_files.Scores, protocol: Protocol, splits: Sequen
 
 
 def _on_fold(
-    file: score_files.Scores, fold: Fold, languages: list[str], needed: Sequence[str]
+    file: score_files.Scores,
+    fold: Fold,
+    languages: list[str],
+    needed: Sequence[str],
+    unheard: set[str],
 ) -> Scores:
     """Every trial of the `needed` splits, and whichever dev sets the file has enough of."""
     scores = {}
     for name, utterances in fold.trials.items():
+        if name.effects in unheard:
+            continue
         has = np.array([name.split in needed or u.id in file.by_id for u in utterances], bool)
         given = [u for u, is_given in zip(utterances, has, strict=True) if is_given]
         if name.split in needed or (name.split == "dev" and _can_calibrate(given, utterances)):

@@ -88,11 +88,10 @@ def _evaluate(
 
 
 def _versions(suite: Suite) -> dict[str, str]:
-    stages = [suite.corpus, *(s for system in suite.pipelines.values() for s in system.stages)]
     libraries = {pair for module in suite.modules for pair in library_versions(module).items()}
     return {
         "python": platform.python_version(),
         "lid-harness": metadata.version("lid-harness"),
         **dict(sorted(libraries)),
-        **{f"{s.type.kind} {s.name}": f"{s.type.origin}, code {s.code[:12]}" for s in stages},
+        **{f"{s.type.kind} {s.name}": f"{s.type.origin}, code {s.code[:12]}" for s in suite.stages},
     }

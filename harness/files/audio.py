@@ -74,6 +74,11 @@ def probe_audio(path: Path, listener: Callable[[int, np.ndarray], None] | None =
 
 def read_audio(audio: Audio, rate: int) -> np.ndarray:
     """Mono float32 samples in [-1, 1] at `rate`. An `end` past the end of the file is the end."""
+    return read_samples(audio, rate)[0]
+
+
+def read_samples(audio: Audio, rate: int | None = None) -> tuple[np.ndarray, int]:
+    """The same, with their rate, which is the file's own unless one is asked for."""
     import soxr
 
     resampler = None
@@ -88,7 +93,7 @@ def read_audio(audio: Audio, rate: int) -> np.ndarray:
             mono = sum(block.T[1:], block[:, 0]) / np.float32(channels)
         else:
             mono = np.ascontiguousarray(block[:, audio.channel or 0])
-        if source_rate != rate:
+        if rate and source_rate != rate:
             resampler = resampler or soxr.ResampleStream(source_rate, rate, 1)
             mono = resampler.resample_chunk(mono)
         samples += mono.data
@@ -98,7 +103,7 @@ def read_audio(audio: Audio, rate: int) -> np.ndarray:
     # Codecs and resampling overshoot a little. Far more is a float file on an integer's scale.
     if (peak := max(signal.max(initial=0), -signal.min(initial=0))) > 4:
         signal /= peak
-    return np.clip(signal, -1, 1, out=signal)
+    return np.clip(signal, -1, 1, out=signal), rate or source_rate
 
 
 def read_blocks(audio: Audio) -> Blocks:

@@ -4,11 +4,14 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from harness.config.schema import Settings
+from harness.config.schema import Condition, Settings
 from harness.data.corpus import Corpus, Seconds, Utterance, without_attributes
 from harness.protocol.audit import HeldOut
+from harness.protocol.effects import Effects, in_condition
 from harness.protocol.segments import cut_at_pauses, cut_into_segments
 from harness.protocol.splits import deal
+from harness.runs.trial_ids import id_with_effects
+from harness.stages.effects import EffectChain
 
 
 class TrialSet(NamedTuple):
@@ -17,6 +20,13 @@ class TrialSet(NamedTuple):
     split: str
     cut: Seconds | None = None
     """The length of a condition's segments; None for whole utterances."""
+    effects: str | None = None
+    """The name of the condition whose effects alter them."""
+
+    @classmethod
+    def of(cls, split: str, name: str, condition: Condition) -> "TrialSet":
+        """The one that holds a condition's trials."""
+        return cls(split, condition.cut_seconds, name if condition.effects else None)
 
 
 DEV, TEST = TrialSet("dev"), TrialSet("test")
@@ -56,20 +66,46 @@ def make_fold(
     corpora: dict[str, Corpus],
     heard: Collection[str],
     settings: Settings,
+    effects: Effects,
 ) -> Fold:
     """`heard` has the ids that a ready-made recognizer's training rules out of every trial."""
     fold = _whole_fold(utterances, recognizer, corpora, heard, settings)
-    cuts = sorted({c.cut_seconds for c in settings.conditions.values() if c.cut_seconds})
-    segments = {
-        TrialSet(split, cut): _shuffled(s for u in whole for s in cut_into_segments(u, cut))
-        for cut in cuts
-        for (split, _), whole in fold.trials.items()
+    cuts = {c.cut_seconds for c in settings.conditions.values() if c.cut_seconds and not c.effects}
+    trials = fold.trials | {
+        TrialSet(name.split, cut): _shuffled(_cut(whole, cut))
+        for cut in sorted(cuts)
+        for name, whole in fold.trials.items()
     }
+    for name, stages in effects.items():
+        with in_condition(name):
+            chain = EffectChain.fit(stages, settings.seed, fold.train)
+        trials |= _altered_sets(fold, name, settings.conditions[name], chain)
     inner = [
         _whole_fold(split, fold.recognizer, corpora, heard, settings)
         for split in _inner_splits(fold.train, settings.tune_folds)
     ]
-    return replace(fold, trials=fold.trials | segments, inner=[f for f in inner if f.dev])
+    return replace(fold, trials=trials, inner=[f for f in inner if f.dev])
+
+
+def _cut(utterances: list[Utterance], seconds: Seconds | None) -> list[Utterance]:
+    if seconds is None:
+        return utterances
+    return [segment for u in utterances for segment in cut_into_segments(u, seconds)]
+
+
+def _altered_sets(
+    fold: Fold, name: str, condition: Condition, chain: EffectChain
+) -> dict[TrialSet, list[Utterance]]:
+    """The condition's own test trials; and all of dev, which calibrates as it does with no effects."""
+    cut = condition.cut_seconds
+    dev, test = _cut(fold.dev, cut), list(filter(condition.holds, _cut(fold.test, cut)))
+    sets = {TrialSet("dev", cut, name): dev, TrialSet("test", cut, name): test}
+    if {u.language for u in dev} != {u.language for u in fold.dev}:
+        sets[TrialSet("dev", None, name)] = fold.dev
+    return {
+        key: _shuffled(replace(u, id=id_with_effects(u.id, name), effects=chain) for u in some)
+        for key, some in sets.items()
+    }
 
 
 def _whole_fold(

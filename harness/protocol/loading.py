@@ -55,7 +55,7 @@ def load_corpus(
         utterances = _first_few(utterances, limit, folds)
 
     sounds = _probe_sounds([u.audio for u in utterances if u.audio], cache, where)
-    arrays = _probe_all(
+    arrays = probe_all(
         probe_features, {u.features: () for u in utterances if u.features}, cache, where
     )
     problems += [str(p) for p in (*sounds.values(), *arrays.values()) if isinstance(p, InputError)]
@@ -159,10 +159,10 @@ def _probe_sounds(sounds: list[Audio], cache: Cache, where: str) -> dict[Path, A
     for audio in sounds:
         segments[audio.path].add(audio.segment)
     files = {path: (frozenset(some),) for path, some in segments.items()}
-    return _probe_all(probe_and_sketch, files, cache, where)
+    return probe_all(probe_and_sketch, files, cache, where)
 
 
-def _probe_all(
+def probe_all(
     probe: Callable[..., Any], files: dict[Path, tuple[Any, ...]], cache: Cache, where: str
 ) -> dict[Path, Any]:
     """`probe(path, *arguments)` for each file, or its `InputError`.

@@ -14,6 +14,7 @@ from harness.data.words import counted, some
 from harness.engine.cache import Cache
 from harness.protocol import audit
 from harness.protocol.corpora import load_corpora, with_corpora
+from harness.protocol.effects import check_effects, describe_effects, load_effects
 from harness.protocol.folds import Fold, make_fold
 from harness.protocol.heard import heard_utterances
 from harness.protocol.splits import complete_splits, rotate
@@ -52,6 +53,8 @@ class Protocol:
 
 def plan(suite: Suite, cache: Cache, limit: int | None = None) -> Protocol:
     settings = suite.settings
+    front_ends = [system.front_end for system in suite.pipelines.values()]
+    effects = load_effects(suite.effects, front_ends, cache)
     corpus, others = load_corpora(suite, cache, limit)
     recognizer = [u for u in corpus.utterances if u.split == "recognizer"]
     utterances = [u for u in corpus.utterances if u.split != "recognizer"]
@@ -76,15 +79,18 @@ def plan(suite: Suite, cache: Cache, limit: int | None = None) -> Protocol:
         )
     ready = [with_corpora(stage, others) for stage in suite.front_ends]
     heard = heard_utterances(ready, splits, recognizer)
-    folds = [make_fold(split, recognizer, others, heard, settings) for split in splits]
+    check_effects(effects, withheld)
+    folds = [make_fold(split, recognizer, others, heard, settings, effects) for split in splits]
     heard = {u.id: heard[u.id] for u in withheld if u.id in heard}
 
-    _check_signals([system.front_end for system in suite.pipelines.values()], folds[0])
+    _check_signals(front_ends, folds[0])
     _check_languages(folds, languages, _hints(limit, heard))
     notes += _notes(folds, languages, withheld)
     described = describe_corpus(replace(corpus, notes=corpus.notes + notes), folds, languages)
     findings = describe_audit(corpus, folds, languages, settings.conditions, overlaps, heard)
-    return Protocol(languages, folds, described, findings)
+    return Protocol(
+        languages, folds, replace(described, effects=describe_effects(effects)), findings
+    )
 
 
 def _split(

@@ -46,7 +46,7 @@ def describe_audit(
     everyone = folds[0].train + folds[0].dev + folds[0].test
     thin = {}
     for name, condition in conditions.items():
-        test = (u for f in folds for u in f.trials[TrialSet("test", condition.cut_seconds)])
+        test = (u for f in folds for u in f.trials[TrialSet.of("test", name, condition)])
         thin[name] = audit.thin_languages(filter(condition.holds, test), languages)
     heard_by_language = defaultdict(list)
     for u in sorted(corpus.utterances, key=lambda u: (u.language, u.id)):

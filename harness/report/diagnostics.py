@@ -110,7 +110,7 @@ def worst_errors(run: Run, system: SystemInfo) -> ReportTable:
     """The utterances whose true language is furthest below the best-scoring one."""
     trials, languages = run.trials, run.results.corpus.languages
     scores = trials.scores[system.name]
-    margins = scores.max(axis=1) - scores[np.arange(len(scores)), trials.truth]
+    margins = np.nan_to_num(scores.max(axis=1) - scores[np.arange(len(scores)), trials.truth])
     heard = next((trials.phones[name] for name in system.members if name in trials.phones), None)
     rows = []
     for row in np.argsort(-margins, kind="stable")[: min(WORST, np.count_nonzero(margins))]:

@@ -25,7 +25,7 @@ def eer_table(results: Results, best: str = "* is the lowest.") -> ReportTable:
         lowest = results.best(condition) if len(results.systems) > 1 else None
         return eer_cell(row) + (BEST if lowest and row.eer == lowest.eer else "")
 
-    sizes = {row.condition: row.utterances for row in results.results}
+    sizes = {row.condition: row.utterances for row in results.results if row.utterances}
     return ReportTable(
         marked(f"EER % on {results.corpus.name} {results.scored}", results),
         ["System", *(f"{name} (n={sizes.get(name, 0):,})" for name in results.conditions)],

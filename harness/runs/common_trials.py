@@ -7,6 +7,7 @@ import numpy as np
 from harness.data.errors import InputError
 from harness.data.words import counted, some
 from harness.runs.results import Run, Trials
+from harness.runs.trial_ids import origin
 
 SAME_LENGTH = 0.1
 """Seconds. Two codecs may decode one recording to lengths this far apart."""
@@ -20,6 +21,8 @@ def common_rows(
     """Each run's rows for the utterances that are the same in all of them."""
     row_of = {label: {id: i for i, id in enumerate(own.ids)} for label, own in trials.items()}
     shared = sorted(set.intersection(*map(set, row_of.values())))
+    other_effects = _other_effects(runs)
+    shared = [id for id in shared if origin(id).effects not in other_effects]
     kept, unlike = [], []
     for id in shared:
         found = [(runs[label], own, row_of[label][id]) for label, own in trials.items()]
@@ -50,6 +53,12 @@ def common_rows(
     return {label: [row_of[label][id] for id in kept] for label in runs}, notes
 
 
+def _other_effects(runs: dict[str, Run]) -> set[str]:
+    """The conditions whose effects are not the same in every run, though their trials' ids are."""
+    each = [run.results.corpus.effects for run in runs.values()]
+    return {name for own in each for name in own if len({other.get(name) for other in each}) > 1}
+
+
 def _same_phones(rows: list[tuple[Trials, int]]) -> bool:
     """Whether one string of phones was heard in every run."""
     heard = [{phones[i].symbols for phones in own.phones.values()} for own, i in rows]
@@ -57,7 +66,7 @@ def _same_phones(rows: list[tuple[Trials, int]]) -> bool:
 
 
 def common_conditions(
-    trials: dict[str, Trials], rows: dict[str, list[int]]
+    runs: dict[str, Run], trials: dict[str, Trials], rows: dict[str, list[int]]
 ) -> tuple[dict[str, np.ndarray], list[str]]:
     conditions, notes = {}, []
     for name in dict.fromkeys(name for own in trials.values() for name in own.conditions):
@@ -65,6 +74,9 @@ def common_conditions(
             notes.append(
                 f"The conditions differ: {name} is not in {some(lacking)}, and is left out."
             )
+            continue
+        if name in _other_effects(runs):
+            notes.append(f"The conditions differ: {name} has other effects, and is left out.")
             continue
         masks = np.array([own.conditions[name][rows[label]] for label, own in trials.items()])
         conditions[name] = np.logical_and.reduce(masks)

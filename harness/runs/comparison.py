@@ -44,7 +44,7 @@ def combine(runs: dict[str, Run]) -> Run:
             + " ".join(f"{k} has {some(run.results.corpus.languages)}." for k, run in runs.items())
         )
     rows, notes = common_rows(runs, trials)
-    conditions, about_conditions = common_conditions(trials, rows)
+    conditions, about_conditions = common_conditions(runs, trials, rows)
     notes += contrasts(runs, trials, languages) + about_conditions
     if on_dev and any(run.test for run in runs.values()):
         notes.append("Not every run scored test, so they are compared on dev.")

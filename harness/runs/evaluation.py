@@ -19,12 +19,16 @@ def evaluate(
     rows: dict[str, list[ResultRow]] = {system: [] for system in trials.scores}
     differences = []
     for condition, inside in trials.conditions.items():
-        if not inside.any():
-            for system in rows:
-                rows[system].append(ResultRow(system, condition, 0, synthetic=synthetic))
+        scores = {
+            system: matrix[inside]
+            for system, matrix in trials.scores.items()
+            if inside.any() and not np.isnan(matrix[inside]).any()
+        }
+        for system in rows.keys() - scores.keys():
+            rows[system].append(ResultRow(system, condition, 0, synthetic=synthetic))
+        if not scores:
             continue
         truth = trials.truth[inside]
-        scores = {system: matrix[inside] for system, matrix in trials.scores.items()}
         comparison = compare(scores, truth, np.array(trials.groups)[inside], are_llrs=are_llrs)
         differences += [
             Difference(**asdict(pair), condition=condition) for pair in comparison.pairs

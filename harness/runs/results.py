@@ -1,6 +1,5 @@
 """The results model, as results.json stores it. Every view of a run is drawn from this."""
 
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +10,12 @@ import pydantic
 
 from harness.config.schema import Published
 from harness.data.exhibits import Exhibit
+from harness.runs.trial_ids import origin
 from harness.scoring.calibration import Calibration
 from harness.scoring.metrics import LanguageMetrics
 from harness.scoring.pairs import Pair
 
 FORMAT = 1
-_SEGMENT_ID = re.compile(r"@[\d.e+]+s#\d+$")
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,8 @@ class CorpusInfo:
     fingerprint: str
     splits_fingerprint: str
     notes: list[str]
+    effects: dict[str, str] = field(default_factory=dict)
+    """For each condition with effects, a fingerprint of their options and sounds."""
 
 
 @dataclass(frozen=True)
@@ -245,14 +246,14 @@ class Trials:
     conditions: dict[str, np.ndarray]
     """(utterances,) True for those in the condition."""
     scores: dict[str, np.ndarray]
-    """(utterances, languages) natural-log likelihoods."""
+    """(utterances, languages) natural-log likelihoods; NaN where a score file lacks altered sound."""
     phones: dict[str, list[DecodedPhones]]
     """What each system's front-end heard."""
 
     @cached_property
     def whole(self) -> np.ndarray:
-        """(utterances,) False for the segments that were cut for a condition."""
-        return np.array([not _SEGMENT_ID.search(id) for id in self.ids], bool)
+        """(utterances,) False for those that were cut or altered for a condition."""
+        return np.array([origin(id).utterance == id for id in self.ids], bool)
 
 
 @dataclass(frozen=True)

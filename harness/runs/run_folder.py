@@ -4,6 +4,7 @@ import csv
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from math import isnan
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from harness.files.output_folder import file_name, write_files
 from harness.files.sheets import read_rows, write_table
 from harness.files.tables import read_text
 from harness.runs.results import FORMAT, DecodedPhones, Results, Run, Trials
+from harness.runs.trial_ids import effects_among, origin
 
 RESULTS = "results.json"
 RUN_FILES = (
@@ -73,7 +75,9 @@ def _write_trials(trials: Trials, results: Results, folder: Path) -> None:
     )
     write_table(folder / "phones.tsv", ["id", "systems", "phones", "times"], _phone_rows(trials))
     for system, scores in trials.scores.items():
-        rows = ([id, *row] for id, row in zip(ids, scores.tolist(), strict=True))
+        rows = (
+            [id, *row] for id, row in zip(ids, scores.tolist(), strict=True) if not isnan(row[0])
+        )
         write_table(folder / "scores" / f"{file_name(system)}.tsv", ["id", *languages], rows)
 
 
@@ -128,8 +132,10 @@ def _read_trials(results: Results, folder: Path) -> Trials:
     _check_length(folder / "key.tsv", len(key), max(len(listed), 1))
     ids, truth, speakers, seconds = zip(*key, strict=True)
 
-    def columns(path: Path) -> list[tuple[str, ...]]:
+    def columns(path: Path, filled: bool = False) -> list[tuple[str, ...]]:
         rows = read_rows(path)
+        if filled and len(rows) < len(ids):
+            rows = _with_unscored(rows, ids, len(languages))
         _check_length(path, len(rows), len(ids))
         first, *rest = zip(*rows, strict=True)
         if first != ids:
@@ -160,10 +166,22 @@ def _read_trials(results: Results, folder: Path) -> Trials:
             name: np.array(c) == "1" for name, c in zip(results.conditions, inside, strict=True)
         },
         scores={
-            s: np.array(columns(p), float).T for s, p in paths.items() if s in needed or p.exists()
+            s: np.array(columns(p, filled=True), float).T
+            for s, p in paths.items()
+            if s in needed or p.exists()
         },
         phones=dict(phones),
     )
+
+
+def _with_unscored(rows: list[list[str]], ids: tuple[str, ...], width: int) -> list[list[str]]:
+    """With NaN for each condition with effects of which a system scored nothing."""
+    given, scored = {row[0]: row for row in rows}, effects_among(row[0] for row in rows)
+    return [
+        given.get(id) or [id, *["nan"] * width]
+        for id in ids
+        if id in given or origin(id).effects not in scored
+    ]
 
 
 def _check_length(path: Path, found: int, expected: int) -> None:

@@ -14,6 +14,7 @@ from harness.files.score_files import Scores, read_scores
 from harness.runs.evaluation import evaluate
 from harness.runs.results import ResultRow, Results, Trials
 from harness.runs.run_folder import RESULTS, read_results, read_run
+from harness.runs.trial_ids import effects_among, origin
 
 _NEVER_LANGUAGES = ("speaker", "seconds", "duration", "dur", "length", "fold", "label")
 
@@ -57,7 +58,11 @@ def score_file(path: Path, key: Path, scale: Scale | None, all_columns: bool) ->
         )
     scores.check_without_calibration(languages)
     are_llrs = scores.has_own_llrs(languages)
-    matrix = (scores.as_written if are_llrs else scores.matrix)(trials.ids, languages)
+    scored = effects_among(scores.by_id)
+    wanted = [origin(id).effects in scored for id in trials.ids]
+    matrix = np.full((len(spoken), len(languages)), np.nan)
+    read = scores.as_written if are_llrs else scores.matrix
+    matrix[wanted] = read(list(compress(trials.ids, wanted)), languages)
     trials = replace(trials, truth=np.searchsorted(languages, spoken), scores={path.stem: matrix})
 
     runs = [run.results for run in (of_key, of_scores) if run]
@@ -124,10 +129,10 @@ def _key_trials(path: Path) -> tuple[Trials, list[str]]:
 
 
 def _with_segments_apart(trials: Trials) -> Trials:
-    """A copy of a run's key has segments such as `u@3s#1`. Each length is a condition of its own."""
+    """A copy of a run's key has segments such as `u@3s#1`, and altered trials. Each kind is a condition."""
     names, groups = ["all"] * len(trials.ids), list(trials.groups)
     for row in np.flatnonzero(~trials.whole):
-        whole, _, segment = trials.ids[row].rpartition("@")
-        names[row], groups[row] = segment.partition("#")[0], trials.speakers[row] or whole
+        whole, cut, effects = origin(trials.ids[row])
+        names[row], groups[row] = effects or str(cut), trials.speakers[row] or whole
     conditions = {name: np.array(names) == name for name in dict.fromkeys(names)}
     return replace(trials, conditions=conditions, groups=groups)

@@ -24,6 +24,14 @@ class CorpusGenerator(Protocol):
     def generate(self, folder: Path, /) -> Corpus: ...
 
 
+class Effect(Protocol):
+    def apply(self, samples: np.ndarray, rate: int, random: np.random.Generator, /) -> np.ndarray:
+        """Mono samples from mono float32 samples, both at `rate`. Their number may change.
+
+        `random` is seeded by the suite's seed and the recording.
+        """
+
+
 class FrontEnd(Protocol):
     def transform(self, signals: Sequence[Any], /) -> Sequence[Any] | np.ndarray:
         """`Phones`, a (frames, dimensions) matrix or a vector for each signal."""
@@ -125,6 +133,8 @@ class HasSampleRate(Protocol):
 
 
 class LearnsFromUtterances(Protocol):
+    """An effect may too, as babble takes its voices from the training speakers."""
+
     def fit(self, utterances: Sequence[Utterance], /) -> object: ...
 
 

@@ -1,4 +1,4 @@
-"""One stage after fitting. Every call into a plugin's front-end, representation or back-end is here."""
+"""One stage after fitting. Every call into a plugin's stage, but a reader, is here."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,7 +24,7 @@ LEAST_PROBABILITY = 1e-4
 @dataclass(frozen=True)
 class Training:
     inputs: Any
-    """Whole utterances for a front-end; for any other stage, what the one before it gave."""
+    """Whole utterances for a front-end or an effect; for any other stage, what the one before it gave."""
     languages: Sequence[str] = ()
     speakers: Sequence[str] = ()
 
@@ -55,12 +55,12 @@ class FittedStage:
 
     @classmethod
     def fit(cls, stage: Stage, seed: int, training: Training) -> Self:
-        is_front_end, output = stage.type.kind == "front_end", None
-        in_the_key = _files(stage, training.inputs) if is_front_end else ()
+        takes_utterances, output = stage.type.kind in ("front_end", "effect"), None
+        in_the_key = _files(stage, training.inputs) if takes_utterances else ()
         with _calling(stage, seed, in_the_key), noting_convergence(stage.name) as warned:
             instance = stage.build(seed)
             can = Abilities(instance)
-            if is_front_end:
+            if takes_utterances:
                 if can.learns:
                     instance.fit(training.inputs)
             elif stage.type.kind == "representation" and can.fits_and_transforms:
@@ -77,6 +77,17 @@ class FittedStage:
             if (saved := from_npz(state)) is not None:
                 instance.load(saved)
         return cls(stage, seed, instance)
+
+    def alter(self, samples: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:
+        """An effect's samples. One that draws from numpy's own state also varies by recording."""
+        with _calling(self.stage, int(random.integers(2**32))):
+            altered = np.asarray(self.instance.apply(samples, rate, random))
+            if altered.ndim != 1 or altered.dtype.kind != "f" or not len(altered):
+                found = f"{altered.dtype} of shape {altered.shape}"
+                raise InputError(f"apply must give one row of float samples; it gave {found}")
+            if not np.isfinite(altered).all():
+                raise InputError("apply gave NaN or infinite samples")
+        return altered.astype(np.float32, copy=False)
 
     def decode(self, utterances: Sequence[Utterance]) -> list[Any]:
         """A front-end's outputs. It is given the signals alone."""
@@ -150,11 +161,14 @@ class FittedStage:
             return read_features(utterance.features)
         if self.stage.takes == "labels" or utterance.audio is None:
             return utterance.labels
-        return read_audio(utterance.audio, Abilities(self.instance).sample_rate)
+        rate = Abilities(self.instance).sample_rate
+        if utterance.effects:
+            return utterance.effects.read(utterance.audio, utterance.source_fingerprint, rate)
+        return read_audio(utterance.audio, rate)
 
 
 def needed_for_training(stage: Stage, seed: int, utterances: list[Utterance]) -> list[Utterance]:
-    """Those that a front-end learns from: all that have its kind of signal, or none."""
+    """Those that a front-end or an effect learns from: all that have its kind of signal, or none."""
     usable = [utterance for utterance in utterances if getattr(utterance, stage.takes or "audio")]
     with _calling(stage, seed):
         instance = stage.build(seed)

@@ -1,4 +1,4 @@
-"""The four hooks. Each returns `{name: class}`; `contract` says what each class must have."""
+"""The five hooks. Each returns `{name: class}`; `contract` says what each class must have."""
 
 from collections.abc import Mapping
 
@@ -13,6 +13,12 @@ hookimpl = pluggy.HookimplMarker("harness")
 @hookspec
 def harness_corpora() -> Mapping[str, type[contract.CorpusReader | contract.CorpusGenerator]]:
     """Corpus readers: `read()` gives a `Corpus`."""
+    raise NotImplementedError
+
+
+@hookspec
+def harness_effects() -> Mapping[str, type[contract.Effect]]:
+    """Effects: `apply(samples, rate, random)` gives other samples."""
     raise NotImplementedError
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from types import GenericAlias
-from typing import Any
+from typing import Any, get_args
 
 from harness.data.sources import file_state
 from harness.files.document import Document, Keys
@@ -28,6 +28,10 @@ def parameters(cls: type) -> dict[str, inspect.Parameter]:
 
 def takes_any_option(cls: type) -> bool:
     return any(p.kind is p.VAR_KEYWORD for p in inspect.signature(cls).parameters.values())
+
+
+def takes(parameter: inspect.Parameter, kind: type) -> bool:
+    return kind in (parameter.annotation, *get_args(parameter.annotation))
 
 
 def _evaluated(cls: type, parameter: inspect.Parameter) -> Any:

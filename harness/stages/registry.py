@@ -14,9 +14,10 @@ from harness.data.sources import BUILT_IN, package_of
 from harness.stages import hookspecs, reloading
 from harness.stages.plugin_files import snapshot_file
 
-Kind = Literal["corpus", "front_end", "representation", "back_end"]
+Kind = Literal["corpus", "effect", "front_end", "representation", "back_end"]
 HOOKS: dict[Kind, str] = {
     "corpus": "harness_corpora",
+    "effect": "harness_effects",
     "front_end": "harness_front_ends",
     "representation": "harness_representations",
     "back_end": "harness_back_ends",
@@ -100,4 +101,6 @@ class Registry:
 
 def _clash(types: list[StageType]) -> str:
     origins = " and ".join(stage_type.origin for stage_type in types)
-    return f"{origins} both give a {types[0].kind.replace('_', '-')} named '{types[0].name}'; rename one"
+    kind = types[0].kind
+    noun = "an effect" if kind == "effect" else f"a {kind.replace('_', '-')}"
+    return f"{origins} both give {noun} named '{types[0].name}'; rename one"

@@ -9,16 +9,16 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from harness.data.corpus import Corpus
+from harness.data.corpus import Corpus, Sounds
 from harness.data.errors import InputError, blaming, suggest
 from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.data.sources import BUILT_IN, SNAPSHOT, source_path
 from harness.files.document import Document, Keys
 from harness.stages.abilities import Abilities
 from harness.stages.mentions import mentioned_files
-from harness.stages.options import checked, named_paths, parameters, takes_any_option
+from harness.stages.options import checked, named_paths, parameters, takes, takes_any_option
 from harness.stages.registry import Kind, Registry, StageType
 from harness.stages.reloading import running
 
@@ -200,8 +200,10 @@ def read_stage(
     known = parameters(stage_type.cls)
 
     def read_value(parameter: inspect.Parameter, value: Any, at: Keys) -> Any:
-        if value is not None and Corpus in (parameter.annotation, *get_args(parameter.annotation)):
+        if value is not None and takes(parameter, Corpus):
             return read_stage("corpus", value, at, document, registry)
+        if value is not None and kind == "effect" and takes(parameter, Sounds):
+            parameter = parameter.replace(annotation=Path)
         return checked(parameter, value, at, document)
 
     unlisted = inspect.Parameter("option", inspect.Parameter.KEYWORD_ONLY, annotation=Any)
@@ -213,6 +215,9 @@ def read_stage(
             options[key] = read_value(parameter, value, at)
         elif kind == "corpus":
             raise document.error(at, "a corpus's options cannot be tuned")
+        elif kind == "effect":
+            cause = "an effect's options cannot be tuned. Make a condition for each value"
+            raise document.error(at, cause)
         elif len(value) > 1 or not isinstance(value["tune"], list) or not value["tune"]:
             raise document.error(at, "expected {tune: [value, ...]}")
         else:

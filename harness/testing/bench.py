@@ -9,6 +9,7 @@ import numpy as np
 from harness.data.corpus import Audio, Utterance
 from harness.data.errors import InputError
 from harness.data.phones import Alphabet, Inventory, Labels, Phones
+from harness.stages.effects import EffectChain
 from harness.stages.fitted import FittedStage, Training
 from harness.stages.inputs import batch_of
 from harness.stages.pipeline import FittedPipeline
@@ -32,8 +33,8 @@ class Bench:
         takes = stage.takes or (
             "vectors" if stage.type.kind == "back_end" or is_scikit_learns else "phones"
         )
-        self._is_front_end = stage.type.kind == "front_end"
-        is_plain = self._is_front_end or takes in ("phones", "frames", "vectors")
+        self._takes_utterances = stage.type.kind in ("front_end", "effect")
+        is_plain = self._takes_utterances or takes in ("phones", "frames", "vectors")
         self._before = None if is_plain else self._neighbour("representation", "phones", takes)
         self._takes = takes if is_plain else "phones"
         self._languages = LANGUAGES * 12
@@ -56,7 +57,7 @@ class Bench:
         ids = np.r_[1, self._rng.choice(len(SYMBOLS), length - 1, p=habits)].astype(np.int32)
         frames = 6 * np.eye(len(SYMBOLS))[ids] + self._rng.normal(-60, 1, (length, len(SYMBOLS)))
         times = (np.arange(length)[:, None] + [0, 1]) * SAMPLES_A_PHONE / RATE
-        if self._is_front_end:
+        if self._takes_utterances:
             return self._utterance(language, ids, frames, times)
         if self._takes == "phones":
             return Phones(Inventory(SYMBOLS, ALPHABET), ids, times, frames.astype(np.float32))
@@ -86,11 +87,15 @@ class Bench:
             labels=Labels(tuple(SYMBOLS[i] for i in ids), ALPHABET, times),
             features=stem.with_suffix(".npy"),
             seconds=len(samples) / RATE,
+            recording=stem.name,
         )
 
     def fit(self, reload: bool = False) -> Apply:
         """Fit the stage anew; with `reload`, then save it and load it into another."""
-        inputs = self._train if self._is_front_end else batch_of(self._train).inputs
+        if self.stage.type.kind == "effect":
+            chain = EffectChain.fit([self.stage], 0, self._train)
+            return lambda some: [chain.read(u.audio, u.source_fingerprint, RATE) for u in some]
+        inputs = self._train if self._takes_utterances else batch_of(self._train).inputs
         speakers = [str(number) for number in range(len(self._train))]
         pipeline = FittedPipeline(learnt_from=Training(inputs, self._languages, speakers))
         if self._before:
@@ -103,7 +108,7 @@ class Bench:
 
         def apply(some: list[Any]) -> list[np.ndarray]:
             last = pipeline.steps[-1]
-            if self._is_front_end:
+            if self._takes_utterances:
                 return _arrays(last.decode(some), len(some))
             batch = pipeline.transform(batch_of(some))
             if last.stage.type.kind == "back_end":

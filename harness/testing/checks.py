@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from harness.data.errors import InputError, StageFailure, blaming, listing, suggest
+from harness.engine.cache import Cache
 from harness.engine.parallel import Workers
 from harness.files.document import Document, Place
+from harness.protocol.effects import with_sounds
 from harness.stages.registry import Registry
 from harness.stages.stage import Stage, read_stage
 from harness.testing.bench import Bench
@@ -88,7 +90,8 @@ def run_checks(
     registry = Registry([Path(path).resolve() for path in plugins])
     found: dict[str, str | None] = {}
     with tempfile.TemporaryDirectory() as folder, Workers(jobs=1).active():
-        bench = Bench(_find(stage, registry), registry, Path(folder))
+        ready = with_sounds(_find(stage, registry), Cache(Path(folder)))
+        bench = Bench(ready, registry, Path(folder))
         for check in CHECKS:
             if check is check_saving and not bench.stage.can.saves:
                 continue
@@ -118,7 +121,7 @@ def _find(given: str | dict[str, Any], registry: Registry) -> Stage:
         if stage_type.kind != "corpus"
     }
     if name not in kinds:
-        cause = f"No front-end, representation or back-end is named '{name}'."
+        cause = f"No effect, front-end, representation or back-end is named '{name}'."
         raise InputError(" ".join([cause, suggest(name, kinds), *registry.broken]))
     document = Document(places={(): Place(name, Path())})
     return read_stage(kinds[name], given, (), document, registry).points()[0]

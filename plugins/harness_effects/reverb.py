@@ -1,0 +1,51 @@
+"""Reverberation, by convolving with a simulated or a measured impulse response."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+import harness
+from harness_effects.ranges import Range, check_range, draw
+from harness_effects.signals import with_power
+
+USUAL_RT60: harness.Seconds = 0.5
+
+
+@dataclass
+class Reverb:
+    """The sound keeps its length, its power and its timing."""
+
+    rt60: Range | None = None
+    """Seconds in which a simulated room's echoes fall by 60 dB."""
+    responses: harness.Sounds | None = None
+
+    def __post_init__(self) -> None:
+        if self.rt60 is not None:
+            check_range("rt60", self.rt60, 0.05, 10)
+            if self.responses:
+                raise harness.InputError("give either rt60 or responses")
+
+    def apply(self, samples: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:
+        from scipy.signal import fftconvolve
+
+        if self.responses:
+            response = _measured(self.responses, rate, random)
+        else:
+            response = _simulated(draw(self.rt60 or USUAL_RT60, random), rate, random)
+        direct = int(np.abs(response).argmax())
+        heard = fftconvolve(samples, response[: direct + len(samples)])
+        return with_power(heard[direct : direct + len(samples)], float(samples.var()))
+
+
+def _simulated(rt60: harness.Seconds, rate: int, random: np.random.Generator) -> np.ndarray:
+    """Polack's model: the direct sound, then decaying Gaussian noise with as much energy."""
+    length = round(rt60 * rate)
+    tail = random.standard_normal(length, np.float32)
+    tail *= np.exp(np.linspace(0, np.log(1e-3), length, dtype=np.float32))
+    return np.insert(tail / np.linalg.norm(tail), 0, 1)
+
+
+def _measured(responses: harness.Sounds, rate: int, random: np.random.Generator) -> np.ndarray:
+    """One microphone's, since a mix of several would be a comb filter."""
+    chosen = responses.recordings[random.integers(len(responses.recordings))]
+    return harness.read_audio(replace(chosen, channel=0), rate)
