@@ -17,14 +17,15 @@ SUBTYPES = {"mu-law": "ULAW", "a-law": "ALAW", "gsm": "GSM610"}
 @dataclass(frozen=True)
 class Encoder:
     name: str
-    container: str
+    decoder: str
+    format: str
     usual_kbps: int
     kbps: tuple[int, ...] | range
 
 
 ENCODERS = {
-    "opus": Encoder("libopus", "ogg", 12, range(6, 257)),
-    "mp3": Encoder("libmp3lame", "mp3", 24, (*range(8, 64, 8), *range(64, 161, 16))),
+    "opus": Encoder("libopus", "opus", "flt", 12, range(6, 257)),
+    "mp3": Encoder("libmp3lame", "mp3float", "fltp", 24, (*range(8, 64, 8), *range(64, 161, 16))),
 }
 
 
@@ -73,18 +74,17 @@ def _through_libsndfile(samples: np.ndarray, subtype: str) -> np.ndarray:
 
 
 def _through_ffmpeg(samples: np.ndarray, encoder: Encoder, kbps: int) -> tuple[np.ndarray, int]:
-    """With the decoder's rate. The container records the encoder's delay, which is then cut off."""
+    """With the decoder's rate."""
     import av
 
-    file = io.BytesIO()
-    # With silence after it, even a few samples make a file that can be opened.
-    frame = av.AudioFrame.from_ndarray(np.pad(samples, (0, WIDE_RATE // 10))[None], "flt", "mono")
+    coder, decoder = av.Codec(encoder.name, "w").create(), av.Codec(encoder.decoder, "r").create()
+    assert isinstance(coder, av.AudioCodecContext) and isinstance(decoder, av.AudioCodecContext)
+    coder.sample_rate, coder.bit_rate, coder.format = WIDE_RATE, 1000 * kbps, encoder.format
+    coder.layout = decoder.layout = "mono"
+    frame = av.AudioFrame.from_ndarray(samples[None], encoder.format, "mono")
     frame.rate, frame.pts = WIDE_RATE, 0
-    with av.open(file, "w", encoder.container) as container:
-        stream = container.add_stream(encoder.name, WIDE_RATE, layout="mono", bit_rate=1000 * kbps)
-        assert isinstance(stream, av.AudioStream)
-        container.mux(stream.encode(frame) + stream.encode(None))
-    file.seek(0)
-    with av.open(file, "r", encoder.container) as coded:
-        frames = list(coded.decode(audio=0))
-    return np.concatenate([frame.to_ndarray()[0] for frame in frames]), frames[0].rate
+    packets = coder.encode(frame) + coder.encode(None)
+    # FFmpeg's containers cut off only part of an MP3's delay. So it gets bare bytes, and cuts none.
+    frames = [f for packet in packets for f in decoder.decode(av.Packet(bytes(packet)))]
+    rate, heard = frames[0].rate, np.concatenate([frame.to_ndarray()[0] for frame in frames])
+    return heard[-(packets[0].pts or 0) * rate // WIDE_RATE :], rate

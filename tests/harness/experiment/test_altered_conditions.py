@@ -100,7 +100,8 @@ def test_adding_a_condition_decodes_its_sound_alone_and_changes_no_other_figure(
     assert before.scores("ridge").items() < after.scores("ridge").items()
     for key in ("dev_eer", "tuning", "calibrations"):
         assert after.system("ridge")[key] == before.system("ridge")[key]
-    assert after.results["audit"]["blank"] == [] and "9 test utterances" in after.text
+    assert after.results["corpus"] | {"effects": {}} == before.results["corpus"]
+    assert " 9 test utterances" in (after.folder / "report.html").read_text(encoding="utf-8")
     assert not study.run(plain | {"renamed": NOISY}, **suite).worked and not study.heard()
 
 
