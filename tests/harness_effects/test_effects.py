@@ -154,6 +154,16 @@ def test_a_measured_response_is_convolved_from_its_first_channel_with_no_delay(t
     assert heard == pytest.approx(expected * clean.std() / expected.std(), abs=1e-5)
 
 
+@pytest.mark.parametrize("length", [2, 77, 1000, 5000])
+@pytest.mark.parametrize("taps", [1, 2, 300, 2000])
+def test_convolving_in_blocks_is_plain_convolution(tmp_path, taps, length):
+    rng = np.random.default_rng(taps + length)
+    clean, response = (rng.uniform(-0.5, 0.5, n).astype(np.float32) for n in (length, taps))
+    expected = np.convolve(clean, response)[np.abs(response).argmax() :][:length]
+    heard = applied(Reverb(responses=sounds(tmp_path, 8000, response)), clean, 8000)
+    assert heard == pytest.approx(expected * clean.std() / expected.std(), abs=1e-4)
+
+
 @pytest.mark.parametrize("rate", RATES)
 @pytest.mark.parametrize("factor", [0.5, 0.9, 1, 1.1])
 def test_speed_changes_the_length_and_the_pitch(factor, rate):
