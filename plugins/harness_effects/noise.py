@@ -44,8 +44,8 @@ class Noise:
         power = float(samples.var()) / 10 ** (draw(self.snr, random) / 10)
         own_rate = min(rate, HIGHEST_RATE)
         noise = self._noise(math.ceil(len(samples) * own_rate / rate) + 1, own_rate, random)
-        noise = resampled(noise, own_rate, rate, len(samples))
-        return samples + with_power(noise - noise.mean(), power)
+        noise = resampled(noise - noise.mean(), own_rate, rate, len(samples))
+        return samples + with_power(noise, power)
 
     def _noise(self, length: int, rate: int, random: np.random.Generator) -> np.ndarray:
         if self.sounds:

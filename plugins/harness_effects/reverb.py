@@ -31,19 +31,20 @@ class Reverb:
         else:
             response = _simulated(draw(self.rt60 or USUAL_RT60, random), rate, random)
         direct = int(np.abs(response).argmax())
-        heard = _convolved(samples, response[: direct + len(samples)])
-        return with_power(heard[direct : direct + len(samples)], float(samples.var()))
+        heard = _convolved(samples, response[: direct + len(samples)], direct)
+        return with_power(heard, float(samples.var()))
 
 
-def _convolved(samples: np.ndarray, response: np.ndarray) -> np.ndarray:
-    """By overlap-save. Its blocks fit the processor's cache, so it is twice as fast as scipy's."""
+def _convolved(samples: np.ndarray, response: np.ndarray, start: int) -> np.ndarray:
+    """As many samples as were given, from `start`. Overlap-save is twice as fast as scipy's routes."""
     from scipy import fft
 
     overlap = len(response) - 1
     size = fft.next_fast_len(2 * len(response), real=True)
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(samples, (overlap, 2 * size)), size)
-    blocks = windows[: len(samples) + overlap : size - overlap]
-    return fft.irfft(fft.rfft(blocks) * fft.rfft(response, size), size)[:, overlap:].ravel()
+    spectra = fft.rfft(windows[start : start + len(samples) : size - overlap])
+    spectra *= fft.rfft(response, size)
+    return fft.irfft(spectra, size)[:, overlap:].ravel()[: len(samples)]
 
 
 def _simulated(rt60: harness.Seconds, rate: int, random: np.random.Generator) -> np.ndarray:

@@ -10,7 +10,9 @@ def resampled(samples: np.ndarray, rate: float, new_rate: float, length: int = 0
     if rate != new_rate:
         samples = soxr.resample(samples, rate, new_rate)
     length = length or max(len(samples), 1)
-    return np.pad(samples[:length], (0, max(length - len(samples), 0)))
+    return (
+        samples[:length] if len(samples) >= length else np.pad(samples, (0, length - len(samples)))
+    )
 
 
 def with_power(samples: np.ndarray, power: float) -> np.ndarray:
