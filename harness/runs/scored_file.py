@@ -43,9 +43,8 @@ def score_file(path: Path, key: Path, scale: Scale | None, all_columns: bool) ->
     of_scores = _run_that_wrote(path.resolve())
     trials, known = _run_trials(of_key) if of_key else _key_trials(key)
     scores = read_scores(path, scale or ("log-likelihood" if of_scores else None))
-    if not any(id in scores.by_id for id in compress(trials.ids, ~trials.whole)):
-        whole = _whole_only(trials)
-        trials = whole if whole.conditions and whole.ids else trials
+    attempted = _attempted(trials, scores)
+    trials = attempted if attempted.conditions and attempted.ids else trials
 
     spoken = [known[column] for column in trials.truth]
     spare = scores.left_out(sorted(set(spoken)))
@@ -58,11 +57,7 @@ def score_file(path: Path, key: Path, scale: Scale | None, all_columns: bool) ->
         )
     scores.check_without_calibration(languages)
     are_llrs = scores.has_own_llrs(languages)
-    scored = effects_among(scores.by_id)
-    wanted = [origin(id).effects in scored for id in trials.ids]
-    matrix = np.full((len(spoken), len(languages)), np.nan)
-    read = scores.as_written if are_llrs else scores.matrix
-    matrix[wanted] = read(list(compress(trials.ids, wanted)), languages)
+    matrix = (scores.as_written if are_llrs else scores.matrix)(trials.ids, languages)
     trials = replace(trials, truth=np.searchsorted(languages, spoken), scores={path.stem: matrix})
 
     runs = [run.results for run in (of_key, of_scores) if run]
@@ -73,17 +68,20 @@ def score_file(path: Path, key: Path, scale: Scale | None, all_columns: bool) ->
     return ScoredFile(rows, trials, languages, scores, runs)
 
 
-def _whole_only(trials: Trials) -> Trials:
-    """For a file that has none of the key's segments. Their conditions go too."""
-    whole = trials.whole
+def _attempted(trials: Trials, scores: Scores) -> Trials:
+    """Less the segments, or a condition's altered trials, if the file has none. Their conditions go too."""
+    kept = trials.whole
+    if any(id in scores.by_id for id in compress(trials.ids, ~trials.whole)):
+        scored = effects_among(scores.by_id)
+        kept = np.array([origin(id).effects in scored for id in trials.ids])
     return Trials(
-        ids=list(compress(trials.ids, whole)),
-        truth=trials.truth[whole],
-        speakers=list(compress(trials.speakers, whole)),
-        groups=list(compress(trials.groups, whole)),
-        seconds=list(compress(trials.seconds, whole)),
-        folds=list(compress(trials.folds, whole)),
-        conditions={n: has[whole] for n, has in trials.conditions.items() if not has[~whole].any()},
+        ids=list(compress(trials.ids, kept)),
+        truth=trials.truth[kept],
+        speakers=list(compress(trials.speakers, kept)),
+        groups=list(compress(trials.groups, kept)),
+        seconds=list(compress(trials.seconds, kept)),
+        folds=list(compress(trials.folds, kept)),
+        conditions={n: has[kept] for n, has in trials.conditions.items() if not has[~kept].any()},
         scores={},
         phones={},
     )

@@ -294,7 +294,15 @@ def test_a_score_file_may_leave_out_all_of_the_altered_trials_but_not_some(study
     assert [row.utterances for row in compared.results if row.condition == "noisy"] == [9, 0, 0, 9]
     scores, key = finished.folder / "scores" / "theirs.tsv", finished.folder / "key.tsv"
     assert figures(json.loads(cli("score", scores, "--key", key, "--json").stdout)) == figures(
-        [finished.row("theirs", name) for name in ("all", "noisy")]
+        [finished.row("theirs")]
+    )
+
+    write_rows(study.folder / "theirs.tsv", rows)
+    more = study.run({"noisy": NOISY, "cut": NOISY | {"cut_seconds": 1}}, systems=systems)
+    assert [more.row("theirs", name)["utterances"] for name in ("noisy", "cut")] == [9, 0]
+    scores, key = more.folder / "scores" / "theirs.tsv", more.folder / "key.tsv"
+    assert figures(json.loads(cli("score", scores, "--key", key, "--json").stdout)) == figures(
+        [more.row("theirs", "noisy")]
     )
 
     write_rows(study.folder / "theirs.tsv", [r for r in rows if r["id"] != "de-4-0@effects=noisy"])
