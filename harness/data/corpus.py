@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -44,6 +44,7 @@ class Sounds:
     """The hash of each one's samples. They are in this order, so their names change nothing."""
 
 
+@runtime_checkable  # pydantic needs this, to check an option that takes a `Corpus`
 class Alteration(Protocol):
     """Effects, as an utterance carries them."""
 
