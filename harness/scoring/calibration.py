@@ -5,7 +5,8 @@
 
 A full weight matrix would overfit a small dev set. The power puts systems that sum over an
 utterance and systems that average on one footing. A shift is the mean of a language's scores
-where it is not spoken, so a constant added to one language's scores changes nothing.
+where it is not spoken. It removes a constant bias that is too large for the offsets, but harms scores
+whose bias grows with length, so it is used only where it fits dev better.
 """
 
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ from harness.scoring import metrics
 SCALE_PRIOR, POWER_PRIOR, OFFSET_PRIOR = 10.0, 0.5, 1.0
 LEAST_SCALE = 0.03
 """A weak system, or a small dev set, may run the wrong way by chance. That must not turn test round."""
+LARGE_SHIFT = 0.5
+"""As a share of the spread of the scores. The offsets mend a smaller one."""
 PARTS = 5
 """Of dev's speakers, in cross-fitting."""
 
@@ -64,16 +67,26 @@ def calibrate(scores: np.ndarray, lengths: np.ndarray, truth: np.ndarray) -> Cal
     """Fit on (systems, utterances, languages) dev scores. Every language counts the same."""
     systems, _, languages = scores.shape
     rows = _informative(scores)
-    scores, columns = scores[:, rows], truth[rows]
-    spoken, truth = np.unique(columns, return_inverse=True)
-    if len(spoken) < 2:
+    scores, lengths, truth = scores[:, rows], np.maximum(lengths[rows], 0.01), truth[rows]
+    if len(np.unique(truth)) < 2:
         # Nothing to fit on, so the scores stay as they are.
         return Calibration([1.0] * systems, [0.0] * systems, [0.0] * languages, 1.0, 1.0, 1.0)
-    lengths = np.maximum(lengths[rows], 0.01)
+    fits = [_fit(scores, lengths, truth, [])]
+    shifts = _shifts(scores, truth)
+    if (np.std(shifts, axis=1) > LARGE_SHIFT * _centred(scores).std(axis=(1, 2))).any():
+        fits.append(_fit(scores, lengths, truth, shifts))
+    return min(fits, key=lambda fit: fit[0])[1]
+
+
+def _fit(
+    scores: np.ndarray, lengths: np.ndarray, columns: np.ndarray, shifts: list[list[float]]
+) -> tuple[float, Calibration]:
+    """The least loss, and the calibration that has it."""
+    systems, _, languages = scores.shape
+    spoken, truth = np.unique(columns, return_inverse=True)
     typical = np.exp(np.log(lengths).mean())
     log_length = np.log(lengths / typical)
     weights = len(truth) / len(spoken) / np.bincount(truth)[truth]
-    shifts = _shifts(scores, columns, weights)
     x = _shifted(scores, shifts)
     sizes, trends = np.array([_size_by_length(system, log_length) for system in x]).T
     # A language that dev lacks has no column here: nothing would stop its offset from sinking.
@@ -107,7 +120,7 @@ def calibrate(scores: np.ndarray, lengths: np.ndarray, truth: np.ndarray) -> Cal
     best = found.x
     offsets = np.zeros(languages)
     offsets[spoken] = best[2 * systems :]
-    return Calibration(
+    return found.fun, Calibration(
         scales=(best[:systems] / sizes).tolist(),
         powers=(best[systems : 2 * systems] - trends).tolist(),
         offsets=offsets.tolist(),
@@ -134,8 +147,8 @@ def cross_fitted(
     return calibrated
 
 
-def _shifts(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> list[list[float]]:
-    non_target = weights[:, None] * ~metrics.target_mask(scores[0], truth)
+def _shifts(scores: np.ndarray, truth: np.ndarray) -> list[list[float]]:
+    non_target = ~metrics.target_mask(scores[0], truth) / np.bincount(truth)[truth, None]
     means = np.einsum("sul,ul->sl", _centred(scores), non_target) / non_target.sum(axis=0)
     return means.tolist()
 

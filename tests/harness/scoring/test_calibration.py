@@ -48,3 +48,21 @@ def test_a_separable_dev_set_and_a_language_that_it_lacks_stay_moderate():
     found = calibrate(np.eye(3)[None, [0, 1, 0, 1]], np.ones(4), np.array([0, 1, 0, 1]))
     scores = found.apply(np.eye(3)[None], np.ones(3))
     assert (scores.argmax(axis=1) == [0, 1, 2]).all() and np.ptp(scores) < 15
+
+
+@pytest.mark.parametrize("bias", [0.5, 2, 8, 100])
+def test_a_constant_bias_of_any_size_costs_nothing(bias):
+    true, lengths, truth = sample(np.random.default_rng(3), 300)
+    plain, biased = (calibrated([true + np.array([b, 0, 0, 0])], lengths, truth) for b in (0, bias))
+    assert cllr(biased, truth) == pytest.approx(cllr(plain, truth), abs=0.01)
+
+
+def test_a_bias_that_grows_with_length_is_not_taken_for_a_constant():
+    """As a language model's is, which sums over utterances of very different lengths."""
+    rng = np.random.default_rng(4)
+    truth, lengths = rng.integers(0, 4, 2000), np.exp(rng.uniform(0, 4, 2000))
+    means = np.eye(4)[truth] + [0.8, 0, 0, -0.8] + rng.normal(0, 0.5, (2000, 4))
+    summed = calibrated([means * lengths[:, None]], lengths, truth)
+    assert cllr(summed, truth) == pytest.approx(
+        cllr(calibrated([means], lengths, truth), truth), abs=0.01
+    )
