@@ -17,7 +17,7 @@ neural: install
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[neural]"
 
 test: install
-	$(BIN)/pytest -m "not install"
+	$(BIN)/pytest -m "not install" --numprocesses 2 --dist loadfile
 
 # Installs the package with the newest and with the oldest dependencies, which takes a few minutes.
 test-install: install
