@@ -7,10 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib
-from matplotlib.axes import Axes
 
 from harness.config.suite import Suite, load_suite
 from harness.data.errors import InputError, suggest
@@ -23,6 +22,9 @@ from harness.report.html import html_files
 from harness.runs import run_folder
 from harness.runs.comparison import read_runs
 from harness.runs.results import Run
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Where = str | Path
 
@@ -126,7 +128,7 @@ def run_into_folder(
 
     def write(folder: Path) -> None:
         run_folder.write_run(run, folder)
-        write_files(html_files(run), folder)
+        write_files(html_files(run, cache), folder)
 
     saved = destination.save(
         run_folder.folder_name(run.results),
@@ -154,7 +156,7 @@ def results_table(run: Run) -> list[dict[str, Any]]:
     return formats.records(run.results, run.results.results, formats.RESULT_COLUMNS)
 
 
-def plot_det(axes: Axes, run: Run, condition: str | None = None) -> None:
+def plot_det(axes: "Axes", run: Run, condition: str | None = None) -> None:
     """Draw every system's DET curve, in its colour and line. By default, in the first condition."""
     conditions = run.results.conditions
     if condition is not None and condition not in conditions:

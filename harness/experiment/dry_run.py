@@ -27,5 +27,5 @@ def dry_run(suite: Suite, cache: Cache, dev_only: bool, limit: int | None) -> Re
         cells = dict(zip(steps, ["cached"] * cached + ["would run"] * len(steps), strict=False))
         untuned = {} if any(stage.grid for stage in pipeline.stages) else {"tune": "–"}
         rows.append([name, *(cells | untuned).values()])
-    caption = "The report is made afresh in every run."
+    caption = "The report is written in every run."
     return ReportTable("Dry run", ["System", *steps], rows, caption)

@@ -4,16 +4,21 @@ import io
 import textwrap
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 import matplotlib
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
+from harness.data.fingerprint import code_fingerprint, fingerprint
+from harness.engine.cache import Cache
 from harness.files.output_folder import file_name
 from harness.report.charts import Chart, look
 from harness.report.paths import without_paths
+
+if TYPE_CHECKING:  # a repeated run draws nothing, and these are slow to import
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 COLUMN = 3.3
 """Inches: one column of a two-column paper."""
@@ -34,7 +39,7 @@ def line_style(index: int) -> dict[str, Any]:
     return {"color": style.colour, "linestyle": (0, style.dashes), "marker": style.marker}
 
 
-def draw(axes: Axes, chart: Chart) -> tuple[list[Line2D], list[str]]:
+def draw(axes: "Axes", chart: Chart) -> tuple[list["Line2D"], list[str]]:
     """Returns the legend's handles and labels, for the caller to place."""
     handles = []
     for series in chart.series:
@@ -65,7 +70,7 @@ def _wrapped(text: str) -> str:
     return textwrap.fill(without_paths(text), LINE, break_on_hyphens=False)
 
 
-def _column_figure(figure: Figure, chart: Chart) -> None:
+def _column_figure(figure: "Figure", chart: Chart) -> None:
     """The legend goes underneath, where it hides nothing. Laid out by hand, which is quicker."""
     axes = figure.add_subplot()
     handles, labels = draw(axes, chart)
@@ -91,9 +96,11 @@ def _column_figure(figure: Figure, chart: Chart) -> None:
 
 
 def render(
-    fill: Callable[[Figure, Any], None], subject: Any, formats: Sequence[str]
+    fill: Callable[["Figure", Any], None], subject: Any, formats: Sequence[str]
 ) -> dict[str, bytes]:
     """The files of the figure that `fill(figure, subject)` makes."""
+    from matplotlib.figure import Figure
+
     files = {}
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -113,3 +120,12 @@ def figure_files(charts: dict[str, Chart], formats: Sequence[str]) -> dict[str, 
         for name, chart in charts.items()
         for format, data in render(_column_figure, chart, formats).items()
     }
+
+
+def cached_figure_files(
+    charts: dict[str, Chart], formats: Sequence[str], cache: Cache
+) -> dict[str, bytes]:
+    settings = {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"}
+    plain = {name: asdict(chart) for name, chart in charts.items()}
+    key = f"figures/{fingerprint(code_fingerprint(__name__), plain, formats, settings)}"
+    return cache.memo(key, lambda: figure_files(charts, formats))

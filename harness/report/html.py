@@ -7,13 +7,14 @@ import jinja2
 import yaml
 
 from harness.data.exhibits import ReportPlot
+from harness.engine.cache import Cache
 from harness.report import cells, charts, diagnostics, drawing, tables, wording
-from harness.report.figures import figure_files
+from harness.report.figures import cached_figure_files, figure_files
 from harness.report.paths import values_without_paths, without_paths
 from harness.runs.results import Run
 
 
-def html_files(run: Run) -> dict[str, bytes]:
+def html_files(run: Run, cache: Cache | None = None) -> dict[str, bytes]:
     curves = {f"det-{name}": charts.det_chart(run, name) for name in run.results.conditions}
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -38,7 +39,9 @@ def html_files(run: Run) -> dict[str, bytes]:
         wording=wording,
     )
     page = environment.get_template("page.jinja").render(curves=curves.values())
-    figures = {f"figures/{n}": data for n, data in figure_files(curves, ("svg", "png")).items()}
+    formats = ("svg", "png")
+    drawn = cached_figure_files(curves, formats, cache) if cache else figure_files(curves, formats)
+    figures = {f"figures/{name}": data for name, data in drawn.items()}
     return {"report.html": page.encode(errors="replace"), **figures}
 
 

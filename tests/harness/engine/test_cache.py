@@ -8,6 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 import psutil
 import pytest
@@ -248,3 +249,16 @@ def test_the_cache_command_shows_its_size_and_clears_only_its_own_files(project)
     assert " kB" in cli("cache", "--cache", project.folder / "cache").output
     cli("cache", "--cache", project.folder / "cache", "--clear")
     assert [path.name for path in (project.folder / "cache").iterdir()] == ["mine.txt"]
+
+
+def test_a_repeat_has_the_same_plots_and_other_scores_or_styles_have_their_own(project):
+    def plot(*arguments):
+        return (project.run(*arguments).folder / "figures" / "det-all.svg").read_bytes()
+
+    project.write(phone_rows(length=10))
+    first = plot()
+    assert (
+        plot() == first != plot("--set", "systems.lm.representation={use: ngram-counts, order: 1}")
+    )
+    with matplotlib.rc_context({"axes.facecolor": "#abcdef"}):
+        assert b"#abcdef" in plot()
