@@ -166,3 +166,33 @@ def test_a_task_streams_packs_that_it_cannot_all_keep(project, monkeypatch):
     monkeypatch.setattr(outputs.PackReader, "read", counting)
     assert project.run().scores("vsm") == whole.scores("vsm")
     assert most == [1] and len(set(loads)) == 13 and len(loads) < 6 * 13
+
+
+FRONT_END = """
+import pathlib
+from dataclasses import replace
+import harness
+from harness_imported import Transcripts
+
+class Shortened(Transcripts):
+    def transform(self, signals):
+        count = int(pathlib.Path(__file__).with_name("count.txt").read_text())
+        return super().transform([replace(s, symbols=s.symbols[:count]) for s in signals])
+
+@harness.hookimpl
+def harness_front_ends():
+    return {"shortened": Shortened}
+"""
+
+
+def test_a_representation_that_keeps_its_input_follows_the_front_ends_files(project):
+    (project.folder / "mine.py").write_text(PLUGIN)
+    (folder := project.folder / "front").mkdir()
+    (folder / "front.py").write_text(FRONT_END)
+    systems = {"knn": {"representation": "neighbours", "back_end": "ridge"}}
+    project.write(plugins=["mine.py", "front/front.py"], front_end="shortened", systems=systems)
+    found = []
+    for count in (10, 30):
+        (folder / "count.txt").write_text(str(count))
+        found.append(project.run().scores("knn"))
+    assert found[0] != found[1] == project.run("--cache", project.folder / "new").scores("knn")
