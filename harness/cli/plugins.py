@@ -31,7 +31,7 @@ def plugins(files: tuple[Path, ...]) -> None:
                 flow = {"takes": stage.takes, "gives": stage.gives}
                 kinds = "".join(f", {verb} {what}" for verb, what in flow.items() if what)
                 say(f"  {stage_type.name}  ({stage_type.origin}{kinds})", "cyan")
-                defaults = stage.written()
+                defaults = stage.given  # not pinned, which may ask a hub
                 options = [
                     f"{key}={defaults[key]}" if key in defaults else key
                     for key in parameters(stage_type.cls)

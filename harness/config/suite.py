@@ -169,7 +169,10 @@ def load_suite(
         root = [str(path) for path in corpus] if len(corpus) > 1 else str(corpus[0])
         places: dict[Keys, Place] = {("corpus", "root"): Place("--corpus", Path())}
         document = document.under(Document({"corpus": {"root": root}}, places))
-    return _check(document, path.stem)
+    suite = _check(document, path.stem)
+    for stage in (*suite.stages, *suite.front_ends, *filter(None, [suite.test_corpus])):
+        _ = stage.code  # hashed now, before a long wait for the corpus leaves time for an edit
+    return suite
 
 
 def _locate(source: str, folder: Path) -> Path:

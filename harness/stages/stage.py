@@ -114,7 +114,7 @@ class Stage:
         """Options that fix what a name stands for today, such as a hub model's revision."""
         if not self.can.pins_options or self.grid:
             return {}
-        given = self._given
+        given = self.given
         plain = {
             key: value
             for key, value in given.items()
@@ -142,10 +142,10 @@ class Stage:
 
     @property
     def _settings(self) -> dict[str, Any]:
-        return self._given | self._pinned
+        return self.given | self._pinned
 
     @property
-    def _given(self) -> dict[str, Any]:
+    def given(self) -> dict[str, Any]:
         """The options, and the plain defaults of the rest."""
         defaults = {
             key: parameter.default
@@ -223,7 +223,6 @@ def read_stage(
         else:
             options[key] = Tune(tuple(read_value(parameter, v, at) for v in value["tune"]))
     stage = Stage(stage_type, options)
-    _ = stage.code  # hashed now, before a long wait for the corpus leaves time for an edit
     for key in stage.lacking:
         if key != may_lack:
             hint = ": pass --corpus PATH" if keys == ("corpus",) and key == "root" else ""

@@ -115,3 +115,12 @@ def test_new_plugin_writes_a_method_that_passes_its_checks_and_overwrites_nothin
     harness.check_stage("my-method", ["my-method/harness_my_method.py"])
     for name in ("my-method", "../up", "svm"):
         cli("new-plugin", name, status=2)
+
+
+def test_listing_pins_nothing_and_so_asks_no_hub(tmp_path):
+    source = (
+        "import harness\nclass Pinned:\n    @staticmethod\n    def pin(options): raise OSError\n"
+    )
+    hook = "@harness.hookimpl\ndef harness_front_ends(): return {'pinned': Pinned}\n"
+    (tmp_path / "pinned.py").write_text(source + hook)
+    assert "pinned  (pinned.py" in cli("plugins", "--plugin", tmp_path / "pinned.py").output
