@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.engine.cache import Cache
-from harness.protocol.folds import DEV, Fold, TrialSet
+from harness.protocol.folds import DEV, Fold, TrialSet, can_calibrate
 from harness.protocol.plan import Protocol
 from harness.scoring.calibration import Calibration, calibrate, cross_fitted
 
@@ -49,7 +49,7 @@ def calibrate_fold(
         if not np.isnan(raw[name]).any():
             calibrated.scores[name] = scores
         # Where some language is too short to be cut, whole utterances calibrate the segments.
-        if {u.language for u in dev} == {u.language for u in fold.dev}:
+        if can_calibrate(dev, fold.dev):
             calibrated.calibrations[name] = calibration
     for name in (name for name in raw if name.split == "test"):
         fitted = calibrated.calibrations

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from harness.config.suite import Fusion, ScoreFile, Suite
-from harness.data.corpus import Utterance
 from harness.data.errors import InputError
 from harness.data.words import some
 from harness.experiment.calibrating import Scores
 from harness.files import score_files
-from harness.protocol.folds import DEV, Fold
+from harness.protocol.folds import DEV, Fold, can_calibrate
 from harness.protocol.plan import Protocol
 from harness.runs.trial_ids import effects_among, origin
 
@@ -85,12 +84,7 @@ def _on_fold(
             continue
         has = np.array([name.split in needed or u.id in file.by_id for u in utterances], bool)
         given = [u for u, is_given in zip(utterances, has, strict=True) if is_given]
-        if name.split in needed or (name.split == "dev" and _can_calibrate(given, utterances)):
+        if name.split in needed or (name.split == "dev" and can_calibrate(given, utterances)):
             scores[name] = np.full((len(utterances), len(languages)), np.nan)
             scores[name][has] = file.matrix([u.id for u in given], languages)
     return scores
-
-
-def _can_calibrate(given: list[Utterance], dev: list[Utterance]) -> bool:
-    """The file has some of each of dev's languages."""
-    return {u.language for u in given} == {u.language for u in dev}

@@ -87,6 +87,11 @@ def make_fold(
     return replace(fold, trials=trials, inner=[f for f in inner if f.dev])
 
 
+def can_calibrate(part: list[Utterance], dev: list[Utterance]) -> bool:
+    """Whether a part of dev, or its segments, has every language that dev has."""
+    return {u.language for u in part} == {u.language for u in dev}
+
+
 def _cut(utterances: list[Utterance], seconds: Seconds | None) -> list[Utterance]:
     if seconds is None:
         return utterances
@@ -100,7 +105,7 @@ def _altered_sets(
     cut = condition.cut_seconds
     dev, test = _cut(fold.dev, cut), list(filter(condition.holds, _cut(fold.test, cut)))
     sets = {TrialSet("dev", cut, name): dev, TrialSet("test", cut, name): test}
-    if {u.language for u in dev} != {u.language for u in fold.dev}:
+    if not can_calibrate(dev, fold.dev):
         sets[TrialSet("dev", None, name)] = fold.dev
     return {
         key: _shuffled(replace(u, id=id_with_effects(u.id, name), effects=chain) for u in some)

@@ -67,16 +67,15 @@ def plan(suite: Suite, cache: Cache, limit: int | None = None) -> Protocol:
     overlaps = _overlaps(splits, settings)
     splits = [[u for u in split if u.id not in overlaps] for split in splits]
     withheld = [u for split in splits for u in split if u.split != "train"]
-    for (
-        key,
-        other,
-    ) in others.items():  # less every fold's speakers, so that one front-end serves all
-        others[key] = audit.HeldOut(withheld).removed_from(other)
-        notes.append(
-            f"A front-end trains on {len(others[key].utterances):,} utterances of another corpus"
-            f" ({other.name}); {len(other.utterances) - len(others[key].utterances):,} more share a"
-            " speaker or a recording with dev or test, and are left out."
-        )
+    if others:  # less every fold's speakers, so that one front-end serves all
+        held_out = audit.HeldOut(withheld)
+        for key, other in others.items():
+            kept = others[key] = held_out.removed_from(other)
+            notes.append(
+                f"A front-end trains on {len(kept.utterances):,} utterances of another corpus"
+                f" ({other.name}); {len(other.utterances) - len(kept.utterances):,} more share a"
+                " speaker or a recording with dev or test, and are left out."
+            )
     ready = [with_corpora(stage, others) for stage in suite.front_ends]
     heard = heard_utterances(ready, splits, recognizer)
     check_effects(effects, withheld)
