@@ -14,6 +14,7 @@ from harness.files.speaker_columns import is_placeholder, plain_name, speaker_co
 from harness.files.tables import Row, Table, read_table, read_text
 from harness.stages.contract import (
     BackEnd,
+    ChecksBeforeRun,
     CorpusGenerator,
     CorpusReader,
     DeclaresData,
@@ -25,6 +26,7 @@ from harness.stages.contract import (
     HasHeardSpeakers,
     HasNotes,
     HasSampleRate,
+    HasScoreLabels,
     LearnsFromUtterances,
     MaySkipTraining,
     NeedsModules,
@@ -44,6 +46,7 @@ __all__ = [
     "Alphabet",
     "Audio",
     "BackEnd",
+    "ChecksBeforeRun",
     "Corpus",
     "CorpusGenerator",
     "CorpusReader",
@@ -57,6 +60,7 @@ __all__ = [
     "HasHeardSpeakers",
     "HasNotes",
     "HasSampleRate",
+    "HasScoreLabels",
     "InputError",
     "Inventory",
     "Labels",

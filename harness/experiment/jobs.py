@@ -15,6 +15,7 @@ from harness.experiment.fitting import Job, JobResult
 from harness.protocol.folds import Fold, shuffled
 from harness.protocol.plan import Protocol
 from harness.runs.timing import Timings
+from harness.stages.labels import with_labels
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class JobMaker:
         positions = range(1, len(point.stages))
         return decoded, Job(
             representations=point.representations,
-            back_ends=tuple(point.back_end.points()),
+            back_ends=tuple(with_labels(point.back_end, point.stages[-2]).points()),
             seeds=tuple(spec.seed if n in random else self._first_seed for n in positions),
             train=decoded.outputs(train),
             languages=tuple(u.language for u in train),

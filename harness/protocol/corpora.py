@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from harness.config.suite import Suite
 from harness.data.corpus import Corpus, Utterance, without_attributes
@@ -13,6 +14,7 @@ from harness.files.speaker_columns import plain_name
 from harness.protocol.copies import link_copies
 from harness.protocol.families import link_declared_copies, with_shared_groups
 from harness.protocol.loading import load_corpus
+from harness.protocol.stage_checks import check_stages
 from harness.runs.trial_ids import id_out_of_set
 from harness.stages.stage import Stage
 
@@ -40,8 +42,8 @@ def load_corpora(suite: Suite, cache: Cache, limit: int | None) -> Corpora:
         tested = [u for u in corpus.utterances if u.split == "test"]
         return _with_left_out_noted(replace(corpus, utterances=tested), languages), reader
 
-    own = _with_left_out_noted(load_corpus(suite.corpus, cache, read, limit, folds), read)
-    loaded = {("main", ""): (own, suite.corpus)}
+    own = load_corpus(suite.corpus, cache, read, limit, folds, check=partial(check_stages, suite))
+    loaded = {("main", ""): (_with_left_out_noted(own, read), suite.corpus)}
     if suite.test_corpus:
         loaded["test", ""] = for_test(suite.test_corpus, read)
     readers = {_key(r): r for stage in suite.front_ends for r in _readers(stage).values()}

@@ -33,8 +33,12 @@ def load_corpus(
     limit: int | None = None,
     folds: int | None = None,
     for_test: bool = False,
+    check: Callable[[list[Utterance]], None] | None = None,
 ) -> Corpus:
-    """With `for_test`, only its test split, or all of it if it has none."""
+    """With `for_test`, only its test split, or all of it if it has none.
+
+    `check` may refuse the utterances before their files are opened.
+    """
     corpus = _read(reader, cache)
     where = _where(reader)
     problems = corpus.problems + [
@@ -52,6 +56,8 @@ def load_corpus(
         utterances = _in_languages(utterances, languages, for_test)
     if limit is not None:
         utterances = _first_few(utterances, limit, folds)
+    if check and not problems:
+        check(utterances)
 
     sounds = _probe_sounds([u.audio for u in utterances if u.audio], cache, where)
     arrays = probe_all(

@@ -51,6 +51,14 @@ class Abilities:
         return hasattr(self.stage, "pin")
 
     @property
+    def checks_before_run(self) -> bool:
+        return hasattr(self.stage, "check_before_run")
+
+    @property
+    def has_score_labels(self) -> bool:
+        return hasattr(self.stage, "score_labels")
+
+    @property
     def generates(self) -> bool:
         return hasattr(self.stage, "generate")
 

@@ -81,7 +81,10 @@ class ProbabilityBackEnd(Protocol):
 
 
 class DeclaresData(Protocol):
-    """Kinds of data, such as `phones`, `frames` or `vectors`. Either may stand alone."""
+    """Kinds of data, such as `phones`, `frames` or `vectors`. Either may stand alone.
+
+    `gives` may be a property, if it depends on an option.
+    """
 
     takes: ClassVar[str]
     gives: ClassVar[str]
@@ -122,6 +125,11 @@ class PinsOptions(Protocol):
         """Options that fix what a name stands for today, such as a hub model's revision."""
 
 
+class ChecksBeforeRun(Protocol):
+    def check_before_run(self, languages: list[str], /) -> object:
+        """A system's stage raises `InputError` to refuse the run, before any sound is read."""
+
+
 # Optional, for a corpus reader.
 
 
@@ -150,6 +158,14 @@ class LearnsFromUtterances(Protocol):
 class MaySkipTraining(Protocol):
     def learns_from(self, utterances: Sequence[Utterance], /) -> bool:
         """False if `fit` needs none of them. All folds then share one decoding."""
+
+
+class HasScoreLabels(Protocol):
+    def score_labels(self) -> list[str] | None:
+        """The language that each value of its vectors scores, in the model's own spelling.
+
+        A back-end that has `check_before_run` and an option `labels` gets them there.
+        """
 
 
 class HasHeardSpeakers(Protocol):

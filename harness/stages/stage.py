@@ -54,7 +54,13 @@ class Stage:
 
     @property
     def gives(self) -> str | None:
-        return self.can.gives
+        """If it is a property, what the points of the grid give, as in `frames or vectors`."""
+        if not isinstance(self.can.gives, property):
+            return self.can.gives
+        if self.lacking:
+            return None
+        kinds = {str(self.type.cls(**point.options).gives) for point in self.points()}
+        return " or ".join(sorted(kinds))
 
     @property
     def grid(self) -> dict[str, tuple[Any, ...]]:

@@ -14,6 +14,7 @@ from harness.stages.abilities import Abilities
 from harness.stages.effects import EffectChain
 from harness.stages.fitted import FittedStage, Training
 from harness.stages.inputs import batch_of
+from harness.stages.labels import wants_labels
 from harness.stages.pipeline import FittedPipeline
 from harness.stages.registry import Kind, Registry
 from harness.stages.stage import Stage
@@ -29,6 +30,9 @@ Apply = Callable[[list[Any]], list[np.ndarray]]
 
 class Bench:
     def __init__(self, stage: Stage, registry: Registry, folder: Path) -> None:
+        if wants_labels(stage):
+            labels = [*LANGUAGES, *SYMBOLS[len(LANGUAGES) :]]
+            stage = Stage(stage.type, {**stage.options, "labels": labels})
         self.stage, self._registry, self._folder = stage, registry, folder
         self._rng = np.random.default_rng(0)
         is_scikit_learns = stage.type.cls.__module__.startswith("sklearn.")
