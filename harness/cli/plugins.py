@@ -90,6 +90,7 @@ def check(stage: str, files: tuple[Path, ...]) -> None:
     causes = run_checks(parse(stage, "STAGE", Path()).data, files)
     for name, cause in causes.items():
         say(f"FAILED  {name}: {cause}" if cause else f"ok      {name}", "red" if cause else "green")
-    if not causes.keys() & {"saving", "silence"}:
-        say("It has no `save`. If it has a `fit`, `harness identify` cannot use it.", "yellow")
+    if not causes.keys() & {"saving", "silence", "draws"}:
+        advice = "Inherit harness.Saveable, and keep what it learns in attributes that end in `_`."
+        say(f"It has no `save`, so `harness identify` cannot use it. {advice}", "yellow")
     raise SystemExit(int(any(causes.values())))

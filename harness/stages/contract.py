@@ -91,7 +91,7 @@ class DeclaresData(Protocol):
 
 
 class Saves(Protocol):
-    """Arrays and JSON values, so that `harness identify` can use the stage."""
+    """Arrays, JSON values, estimators and modules, so that `harness identify` can use the stage."""
 
     def save(self) -> dict[str, Any]: ...
 

@@ -9,15 +9,15 @@ from typing import Any, Self
 import numpy as np
 
 from harness.data.corpus import Corpus, Utterance
-from harness.data.errors import InputError, blaming
+from harness.data.errors import InputError, blaming, is_interruption
 from harness.data.exhibits import Exhibit
-from harness.data.saving import from_npz, to_npz
 from harness.files.audio import read_samples
 from harness.files.features import read_features
 from harness.stages.abilities import Abilities
 from harness.stages.convergence import NOT_CONVERGED, noting_convergence
 from harness.stages.randomness import Draws
 from harness.stages.stage import Stage
+from harness.stages.state import NOT_SAVED, restore, state_of
 
 LEAST_PROBABILITY = 1e-4
 
@@ -37,7 +37,7 @@ class StageRecord:
     notes: list[str]
     exhibits: list[Exhibit]
     state: bytes | None
-    """What `save` gave, as `to_npz` stores it; None if the stage learnt something and cannot save."""
+    """From `state_of`; None if the stage learnt something and cannot save."""
     is_random: bool
 
 
@@ -83,8 +83,7 @@ class FittedStage:
         """From the `state` of a record."""
         with _calling(stage, seed, Draws()):
             instance = stage.build(seed)
-            if (saved := from_npz(state)) is not None:
-                instance.load(saved)
+            restore(instance, stage, state)
         return cls(stage, seed, instance)
 
     def alter(self, samples: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:
@@ -175,12 +174,11 @@ class FittedStage:
             given = list(self.instance.exhibits()) if can.has_exhibits else []
             text = adapter.dump_json(given, warnings=False, fallback=lambda value: value.tolist())
             try:
-                if can.saves:
-                    state = to_npz(self.instance.save())
-                elif not can.learns:
-                    state = to_npz(None)
-            except TypeError as error:
-                notes.append(f"{type(self.instance).__name__} could not be saved: {error}.")
+                state = state_of(self.instance, self.stage, self.seed)
+            except Exception as error:
+                if is_interruption(error):
+                    raise
+                notes.append(f"{type(self.instance).__name__} {NOT_SAVED}: {error}.")
             return StageRecord(notes, adapter.validate_json(text), state, self.is_random)
 
     def _in_use(self) -> AbstractContextManager[None]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from harness.data.corpus import Audio, Utterance
-from harness.data.errors import InputError
+from harness.data.errors import InputError, StageFailure
 from harness.data.phones import Alphabet, Inventory, Labels, Phones
 from harness.files.audio import read_audio
 from harness.stages.abilities import Abilities
@@ -18,6 +18,7 @@ from harness.stages.labels import wants_labels
 from harness.stages.pipeline import FittedPipeline
 from harness.stages.registry import Kind, Registry
 from harness.stages.stage import Stage
+from harness.stages.state import NOT_SAVED
 
 LANGUAGES = ["de", "en", "es"]
 SYMBOLS = ("sil", "a", "i", "u", "p", "t", "s", "n")
@@ -120,14 +121,7 @@ class Bench:
             step = FittedStage.fit(self.stage, 0, Training([]))
             rate = Abilities(step.instance).sample_rate
             return lambda some: [step.detect(read_audio(u.audio, rate)) for u in some]
-        inputs = self._train if self._takes_utterances else batch_of(self._train).inputs
-        speakers = [str(number) for number in range(len(self._train))]
-        pipeline = FittedPipeline(learnt_from=Training(inputs, self._languages, speakers))
-        if self._before:
-            pipeline = pipeline.fit(self._before, 0)
-        position, pipeline = len(pipeline.steps), pipeline.fit(self.stage, 0)
-        if self.stage.type.kind == "representation" and _is_opaque(pipeline.next_training.inputs):
-            pipeline = pipeline.fit(self._neighbour("back_end", self.stage.gives), 0)
+        pipeline, position = self._pipeline()
         if reload:
             pipeline = _reloaded(pipeline, position)
 
@@ -141,6 +135,29 @@ class Bench:
             return _arrays(batch.inputs, len(some))
 
         return apply
+
+    def offers_saving(self) -> bool:
+        """False if it learns, and has neither a `save` nor a kind of state that needs none."""
+        if self.stage.can.saves:
+            return True
+        try:
+            pipeline, position = self._pipeline()
+            record = pipeline.steps[position].record()
+        except StageFailure, InputError:  # the other checks report it
+            return True
+        return record.state is not None or any(NOT_SAVED in note for note in record.notes)
+
+    def _pipeline(self) -> tuple[FittedPipeline, int]:
+        """The stage, newly fitted with the neighbours that it needs, and its place among them."""
+        inputs = self._train if self._takes_utterances else batch_of(self._train).inputs
+        speakers = [str(number) for number in range(len(self._train))]
+        pipeline = FittedPipeline(learnt_from=Training(inputs, self._languages, speakers))
+        if self._before:
+            pipeline = pipeline.fit(self._before, 0)
+        position, pipeline = len(pipeline.steps), pipeline.fit(self.stage, 0)
+        if self.stage.type.kind == "representation" and _is_opaque(pipeline.next_training.inputs):
+            pipeline = pipeline.fit(self._neighbour("back_end", self.stage.gives), 0)
+        return pipeline, position
 
 
 def _is_opaque(outputs: Any) -> bool:

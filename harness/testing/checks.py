@@ -64,7 +64,7 @@ def check_short_input(bench: Bench) -> None:
 
 
 def check_saving(bench: Bench) -> None:
-    """A stage that has `save` gives the same result after `load`."""
+    """The stage gives the same result once it has been saved and loaded."""
     _expect_same(bench.fit()(bench.test), bench.fit(reload=True)(bench.test), "after save and load")
 
 
@@ -92,13 +92,14 @@ def check_silence(bench: Bench) -> None:
         raise InputError("it finds speech in digital silence")
 
 
-def _checks(stage: Stage) -> list[Check]:
+def _checks(bench: Bench) -> list[Check]:
+    stage = bench.stage
     checks: list[Check] = [check_refit, check_order, check_subset, check_finite, check_short_input]
     if stage.type.kind == "effect":
         checks.append(check_draws)
     elif stage.type.kind == "speech_detector":
         checks.append(check_silence)
-    elif stage.can.saves:
+    elif bench.offers_saving():
         checks.append(check_saving)
     return checks
 
@@ -118,14 +119,14 @@ def _expect_finite(outputs: list[np.ndarray]) -> None:
 def run_checks(
     stage: str | dict[str, Any], plugins: Sequence[Path | str] = ()
 ) -> dict[str, str | None]:
-    """Each check's name, with why it failed or None. Saving is left out if the stage has no `save`."""
+    """Each check's name, with why it failed or None. Saving is left out if the stage offers none."""
     registry = Registry([Path(path).resolve() for path in plugins])
     found: dict[str, str | None] = {}
     with tempfile.TemporaryDirectory() as folder, Workers(jobs=1).active():
         ready = with_sounds(_find(stage, registry), Cache(Path(folder)))
         _refuse_bad_options(ready)
         bench = Bench(ready, registry, Path(folder))
-        for check in _checks(ready):
+        for check in _checks(bench):
             name = check.__name__.removeprefix("check_").replace("_", " ")
             try:
                 with blaming(bench.stage.name):

@@ -20,9 +20,17 @@ from harness_classifiers import SigmoidSvms
 
 pathlib.Path(__file__).with_name("imported").touch()
 
+class Unsaved:
+    def fit(self, x, y):
+        self.model = LogisticRegression().fit(x, y)
+        self.classes_ = self.model.classes_
+
+    def decision_function(self, x):
+        return self.model.decision_function(x)
+
 @harness.hookimpl
 def harness_back_ends():
-    return {"logreg": LogisticRegression, "own-svm": SigmoidSvms}
+    return {"logreg": Unsaved, "own-svm": SigmoidSvms}
 """
 
 

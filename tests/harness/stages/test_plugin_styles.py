@@ -51,7 +51,7 @@ def harness_back_ends():
 
     class Wrapped(harness.Saveable):
         def __init__(self, crash=False, **options):
-            self.crash, self.model_ = crash, LogisticRegression(**options)
+            self.crash, self.model_, self.where_ = crash, LogisticRegression(**options), os.getcwd
         def fit(self, x, y):
             if self.crash:
                 os._exit(9)
@@ -91,7 +91,8 @@ def test_a_stage_that_cannot_be_saved_is_still_scored(styled):
     finished = styled.write(plugins=["styles.py"], systems={"wrapped": WRAPPED}).run()
     assert (
         finished.row("wrapped")["eer"] < 0.4
-        and "Wrapped could not be saved: a LogisticRegression" in finished.text
+        and "Wrapped could not be saved: a saved system may not hold os.getcwd"
+        in finished.text.replace("posix.", "os.")
     )
 
 

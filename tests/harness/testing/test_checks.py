@@ -70,6 +70,8 @@ def test_the_built_in_stages_keep_the_contract_and_can_be_saved(name):
 
 
 def test_a_stage_with_no_save_is_not_said_to_save(tmp_path):
-    (tmp_path / "gaps.py").write_text(SHORT_SIGHTED)
+    (tmp_path / "gaps.py").write_text(
+        SHORT_SIGHTED.replace("return self", "self.n = len(languages)")
+    )
     output = cli("check", "gaps", "--plugin", tmp_path / "gaps.py", status=1).output
     assert "saving" not in output and "It has no `save`" in output
