@@ -1,6 +1,15 @@
 """The names that plugins may use, as `harness.NAME`."""
 
-from harness.data.corpus import Audio, Corpus, Seconds, Sounds, Split, Utterance, speaker_hash
+from harness.data.corpus import (
+    Audio,
+    Corpus,
+    Seconds,
+    Sounds,
+    Split,
+    Stream,
+    Utterance,
+    speaker_hash,
+)
 from harness.data.errors import InputError
 from harness.data.exhibits import ReportPlot, ReportTable
 from harness.data.ngrams import count_ngrams, ngram_codes
@@ -82,6 +91,7 @@ __all__ = [
     "Span",
     "SpeechDetector",
     "Split",
+    "Stream",
     "Table",
     "TunesApart",
     "Utterance",

@@ -34,7 +34,10 @@ def plugins(files: tuple[Path, ...]) -> None:
                 defaults = stage.given  # not pinned, which may ask a hub
                 options = [
                     f"{key}={defaults[key]}" if key in defaults else key
-                    for key in parameters(stage_type.cls)
+                    for key in [
+                        *parameters(stage_type.cls),
+                        *(["stream"] if stage.has_streams else []),
+                    ]
                 ]
                 click.echo(
                     click.wrap_text(", ".join(options) or "no options", 78, " " * 6, " " * 6)

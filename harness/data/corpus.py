@@ -16,7 +16,11 @@ from harness.data.speech import Speech
 Seconds = float
 Segment = tuple[Seconds, Seconds | None, int | None]
 """The start, the end and the channel of an `Audio`."""
-TELLING_PHONES = 20
+TELLING_SYMBOLS = 20
+SIGNALS = ("labels", "features", "words")
+"""What a front-end may take in place of `audio`. An utterance may have several streams of each."""
+TEXT_STREAM = "text"
+"""The stream whose words are the utterance's `text`."""
 Split = Literal["train", "dev", "test", "recognizer"]
 """`recognizer` utterances train front-ends only, and may be in any language."""
 
@@ -82,8 +86,30 @@ class Cues(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Stream:
+    """What one recognizer or extractor made of an utterance. The fields are those of `Utterance`."""
+
+    labels: Labels | None = None
+    features: Path | None = None
+    words: str | None = None
+    # The core sets the rest.
+    features_fingerprint: str = ""
+    is_constant: bool = False
+    """Its array is empty or one number throughout, as where an extractor failed."""
+
+    @property
+    def fingerprint(self) -> object:
+        return [self.labels, self.features_fingerprint, self.words]
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        """Its phones, and then the characters of its words."""
+        return (*(self.labels.symbols if self.labels else ()), *"".join((self.words or "").split()))
+
+
+@dataclass(frozen=True)
 class Utterance:
-    """One row of a corpus. It has at least one of `audio`, `labels` and `features`."""
+    """One row of a corpus. It has `audio`, `labels`, `features`, `words` or `streams`, or several."""
 
     id: str
     language: str
@@ -93,6 +119,7 @@ class Utterance:
     split: Split | None = None
     """Left as None, the core makes a speaker-disjoint one."""
     text: str | None = None
+    """A prompt, or a person's transcript. A system that has it as its input is marked."""
     labels: Labels | None = None
     features: Path | None = None
     """A `.npy` file of posteriors, frames or an embedding, computed elsewhere."""
@@ -109,6 +136,13 @@ class Utterance:
     """Facts by which conditions choose trials, such as gender or accent. No stage sees them.
 
     Their names are in lower case.
+    """
+    words: str | None = field(default=None, kw_only=True)
+    """A recognizer's transcript."""
+    streams: Mapping[str, Stream] = field(default_factory=dict, hash=False, kw_only=True)
+    """More labels, features and words, by the name that a front-end's option `stream` gives.
+
+    The names are in lower case, with `_` for a space or a hyphen.
     """
     # The core sets the rest.
     recording: str = ""
@@ -132,9 +166,41 @@ class Utterance:
     speech: Speech | None = field(default=None, repr=False, kw_only=True)
     """Set on the way to a front-end, which then hears only what is kept."""
 
+    def stream(self, name: str | None) -> Stream:
+        """With no name, its own fields. One that it lacks is empty."""
+        if name is None:
+            return Stream(self.labels, self.features, self.words, self.features_fingerprint)
+        return Stream(words=self.text) if name == TEXT_STREAM else self.streams.get(name, Stream())
+
+    def signal(self, takes: str, stream: str | None) -> Audio | Labels | Path | str | None:
+        """What a front-end that takes this kind reads of it; None if it has none."""
+        return self.audio if takes == "audio" else getattr(self.stream(stream), takes)
+
+    def offered(self, takes: str, stream: str | None) -> Utterance:
+        """As such a front-end learns from it: with that stream in its own fields, and no other."""
+        if not (stream or self.streams or self.words):
+            return self
+        own = self.stream(stream)
+        return replace(
+            self,
+            labels=own.labels,
+            features=own.features,
+            features_fingerprint=own.features_fingerprint,
+            words=own.words if takes == "words" else None,
+            streams={},
+        )
+
+    @property
+    def every_stream(self) -> list[Stream]:
+        """Its own fields, and then the named ones in order. Its `text` is not among them."""
+        return [self.stream(name) for name in (None, *sorted(self.streams))]
+
     @cached_property
     def signal_fingerprint(self) -> str:
-        """A hash of the sound, or else of the features or the labels. No name or path is in it."""
+        """A hash of the first that it has of sound, features, labels and its other streams.
+
+        No id or path is in it.
+        """
         source = self.source_fingerprint
         return fingerprint(source, self.effects) if self.effects else source
 
@@ -142,7 +208,7 @@ class Utterance:
     def source_fingerprint(self) -> str:
         """The same, before any effects."""
         if self.audio is None:
-            return self.features_fingerprint or fingerprint(self.labels)
+            return self.features_fingerprint or fingerprint(self.labels or self.every_stream)
         return fingerprint(self.recording, self.audio.start, self.audio.end, self.audio.channel)
 
     @property
@@ -152,17 +218,26 @@ class Utterance:
 
     @property
     def is_blank(self) -> bool:
-        """It has no sound, or nothing but an empty string of phones."""
+        """It has no sound, or nothing but empty transcripts."""
         return self.silent or not (
-            self.audio or self.features or (self.labels and self.labels.symbols)
+            self.audio or any(stream.features or stream.symbols for stream in self.every_stream)
         )
 
     @property
-    def telling_phones(self) -> tuple[str, ...] | None:
-        """Its phones, if they are all that it has, and too many for two utterances to share by chance."""
-        if self.audio or self.features or not self.labels:
+    def symbols(self) -> tuple[str, ...] | None:
+        """Its phones, or else the symbols of all its transcripts; None if it has no transcript."""
+        if self.labels:
+            return self.labels.symbols
+        written = [s for s in self.every_stream if s.labels or s.words is not None]
+        return sum((stream.symbols for stream in written), ()) if written else None
+
+    @property
+    def telling_symbols(self) -> tuple[str, ...] | None:
+        """Its symbols, if they are all that it has, and too many for two utterances to share by chance."""
+        if self.audio or any(stream.features for stream in self.every_stream):
             return None
-        return self.labels.symbols if len(self.labels.symbols) >= TELLING_PHONES else None
+        symbols = self.symbols
+        return symbols if symbols and len(symbols) >= TELLING_SYMBOLS else None
 
     @property
     def group(self) -> str:
@@ -180,6 +255,8 @@ class Utterance:
             self.text,
             labels,
             self.features_fingerprint,
+            self.words,
+            dict(self.streams),
         ]
 
 

@@ -56,10 +56,10 @@ class Decoded:
         return self.finder.of(utterance) if self.stage.takes == "audio" else None
 
     def signal(self, utterance: Utterance) -> str:
-        if self.stage.takes == "labels" and utterance.labels:
-            return utterance.labels.fingerprint
         if self.stage.takes == "features":
-            return utterance.features_fingerprint
+            return utterance.stream(self.stage.stream).features_fingerprint
+        if self.stage.takes in ("labels", "words"):
+            return fingerprint(utterance.signal(self.stage.takes, self.stage.stream))
         if (speech := self.speech(utterance)) and speech.shortens:
             return fingerprint(utterance.signal_fingerprint, speech.kept)
         return utterance.signal_fingerprint

@@ -7,6 +7,7 @@ import numpy as np
 
 from harness.config.suite import Suite
 from harness.config.systems import Fusion, Pipeline, System
+from harness.data.corpus import TEXT_STREAM
 from harness.experiment.calibrating import Calibrated
 from harness.experiment.scored_systems import ScoredSystems
 from harness.experiment.systems import FoldScores
@@ -44,6 +45,7 @@ def describe_system(
         balanced_dev_eer=balanced_dev_eer,
         unusable=next(filter(None, obstacles), None),
         automatic=all(_is_automatic(pipeline.front_end) for pipeline in pipelines),
+        reads_text=any(_reads_text(pipeline.front_end) for pipeline in pipelines),
         failure=systems.failures.get(name),
         tuning=[fold.tuning for fold in folds if fold.tuning],
         calibrations=[fold.calibrations[DEV] for fold in calibrated[0] if fold.calibrations],
@@ -72,6 +74,10 @@ def _method(system: System) -> str:
 def _is_automatic(front_end: Stage) -> bool:
     """Labels were made by people, unless the option `automatic` says that a recognizer made them."""
     return front_end.takes != "labels" or front_end.options.get("automatic") is True
+
+
+def _reads_text(front_end: Stage) -> bool:
+    return any(point.stream == TEXT_STREAM for point in front_end.points())
 
 
 def _dev_eers(

@@ -25,5 +25,7 @@ def read_features(path: Path) -> np.ndarray:
     return array
 
 
-def probe_features(path: Path) -> str:
-    return fingerprint(read_features(path))
+def probe_features(path: Path) -> tuple[str, bool]:
+    """Its fingerprint, and whether it is empty or one number throughout."""
+    array = read_features(path)
+    return fingerprint(array), not array.size or bool(array.min() == array.max())

@@ -94,54 +94,56 @@ def overlaps(utterances: Sequence[Utterance]) -> dict[str, str]:
         u.id: cause for u in utterances if u.split in held and (cause := held[u.split].clash(u))
     }
     train = [u for u in utterances if u.split == "train"]
-    repeats = _repeated_phones(train, dev) + _repeated_phones(train + dev, test)
-    return {u.id: _same_phones(u, twin) for u, twin in repeats} | clashes
+    repeats = _repeated_transcripts(train, dev) + _repeated_transcripts(train + dev, test)
+    return {u.id: _same_transcript(u, twin) for u, twin in repeats} | clashes
 
 
 def unfair_trials(learnt: list[Utterance], scored: list[Utterance]) -> dict[str, str]:
     """The id of each scored utterance that overlaps with what is learnt from, with the cause."""
     held = HeldOut(learnt)
     causes = {
-        u.telling_phones: _same_phones(u, twin) for u, twin in _repeated_phones(learnt, scored)
+        u.telling_symbols: _same_transcript(u, twin)
+        for u, twin in _repeated_transcripts(learnt, scored)
     }
-    return {u.id: cause for u in scored if (cause := held.clash(u) or causes.get(u.telling_phones))}
+    return {
+        u.id: cause for u in scored if (cause := held.clash(u) or causes.get(u.telling_symbols))
+    }
 
 
-def _repeated_phones(
+def _repeated_transcripts(
     learnt: list[Utterance], scored: list[Utterance]
 ) -> list[tuple[Utterance, Utterance]]:
-    """Rows that have only phones, each with the scored row that it repeats, if too many to excuse.
+    """Rows that have only transcripts, each with the scored row that it repeats, if too many to excuse.
 
     A dictionary gives two readings of one prompt the same phones. So a few such rows, or any whose
     text is given, are only counted as repeated sentences.
     """
-    twins = {u.telling_phones: u for u in scored if u.telling_phones}
+    twins = {u.telling_symbols: u for u in scored if u.telling_symbols}
     found = [
-        (u, twins[u.telling_phones]) for u in learnt if not u.text and u.telling_phones in twins
+        (u, twins[u.telling_symbols]) for u in learnt if not u.text and u.telling_symbols in twins
     ]
     return found if len({twin.id for _, twin in found}) > MOST_REPEATED * len(scored) else []
 
 
-def _same_phones(u: Utterance, twin: Utterance) -> str:
-    return (
-        f"'{u.id}' in {u.split} and '{twin.id}' in {twin.split} have the same long string of phones"
-    )
+def _same_transcript(u: Utterance, twin: Utterance) -> str:
+    what = "string of phones" if u.labels else "transcript"
+    return f"'{u.id}' in {u.split} and '{twin.id}' in {twin.split} have the same long {what}"
 
 
 def repeated_sentences(train: Iterable[Utterance], scored: Iterable[Utterance]) -> int:
     """How many of the scored utterances say something that a training one says."""
-    said = {_sentence(utterance) for utterance in train} - {""}
-    return sum(_sentence(utterance) in said for utterance in scored)
+    said = {sentence for utterance in train for sentence in _sentences(utterance)} - {""}
+    return sum(not said.isdisjoint(_sentences(utterance)) for utterance in scored)
 
 
-def _sentence(utterance: Utterance) -> str:
+def _sentences(utterance: Utterance) -> list[str]:
+    """Its text, or else each of its transcripts. Their case and punctuation may be letters."""
     if utterance.text:
-        return re.sub(
-            r"[\s.,;:!?¿¡\"“”«»。、，？！]",
-            "",
-            unicodedata.normalize("NFKC", utterance.text).casefold(),
-        )
-    return " ".join(utterance.labels.symbols) if utterance.labels else ""
+        plain = unicodedata.normalize("NFKC", utterance.text).casefold()
+        return [re.sub(r"[\s.,;:!?¿¡\"“”«»。、，？！]", "", plain)]
+    streams = utterance.every_stream
+    phones = [" ".join(stream.labels.symbols) for stream in streams if stream.labels]
+    return phones + [stream.words for stream in streams if stream.words]
 
 
 def thin_languages(utterances: Iterable[Utterance], languages: Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.data import reads
-from harness.data.corpus import Audio, Corpus, Segment, Utterance
+from harness.data.corpus import Audio, Corpus, Segment, Stream, Utterance
 from harness.data.errors import InputError, describe_exception, listing, naming, suggest
 from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.data.sources import file_state
@@ -60,19 +60,15 @@ def load_corpus(
         check(utterances)
 
     sounds = _probe_sounds([u.audio for u in utterances if u.audio], cache, where)
-    arrays = probe_all(
-        probe_features, {u.features: () for u in utterances if u.features}, cache, where
-    )
+    files = [s.features for u in utterances for s in u.every_stream if s.features]
+    arrays = probe_all(probe_features, dict.fromkeys(files, ()), cache, where)
     problems += [str(p) for p in (*sounds.values(), *arrays.values()) if isinstance(p, InputError)]
     measured = []
     for u in utterances:
         sound: Any = sounds[u.audio.path, u.audio.track] if u.audio else None
-        array = arrays[u.features] if u.features else ""
         try:
             if not isinstance(sound, InputError):
-                measured.append(
-                    _measured(replace(u, features_fingerprint=array) if array else u, sound)
-                )
+                measured.append(_measured(_with_arrays(u, arrays), sound))
         except InputError as error:
             problems.append(str(error))
     if problems:
@@ -214,14 +210,35 @@ def _probe_each(
     return probes
 
 
+def _with_arrays(utterance: Utterance, probes: dict[Path, Any]) -> Utterance:
+    """With what was found of its arrays. A file that cannot be read is reported by the caller."""
+
+    def probed(stream: Stream) -> Stream:
+        if stream.features is None or isinstance(probe := probes[stream.features], InputError):
+            return stream
+        return replace(stream, features_fingerprint=probe[0], is_constant=probe[1])
+
+    if not (utterance.features or utterance.streams):
+        return utterance
+    return replace(
+        utterance,
+        features_fingerprint=probed(utterance.stream(None)).features_fingerprint,
+        streams={name: probed(stream) for name, stream in utterance.streams.items()},
+    )
+
+
+def _last_label(utterance: Utterance) -> float | None:
+    """When it ends, if any stream has timed labels."""
+    each = [stream.labels.times for stream in utterance.every_stream if stream.labels]
+    return max((float(times.max(initial=0)) for times in each if times is not None), default=None)
+
+
 def _measured(utterance: Utterance, sound: Measurements | None) -> Utterance:
     audio, labels = utterance.audio, utterance.labels
     if audio is None or sound is None:
-        if labels is None and utterance.features is None:
-            raise InputError(f"utterance '{utterance.id}' has no sound, phones or features")
-        seconds = utterance.seconds
-        if seconds is None and labels and labels.times is not None:
-            seconds = float(labels.times.max(initial=0))
+        if all(stream == Stream() for stream in utterance.every_stream):
+            raise InputError(f"utterance '{utterance.id}' has no sound, phones, words or features")
+        seconds = _last_label(utterance) if utterance.seconds is None else utterance.seconds
         # Two speakers may say the same phones, but not at the same times.
         timed = labels and labels.times is not None and len(labels.symbols) >= TELLING_TIMED_PHONES
         recording = utterance.features_fingerprint or (
@@ -238,11 +255,7 @@ def _measured(utterance: Utterance, sound: Measurements | None) -> Utterance:
     if (audio.channel or 0) >= probe.channels:
         raise InputError(f"{audio.path}: '{utterance.id}' names a channel that the file lacks")
     seconds = round(min(end, probe.seconds) - audio.start, 6)
-    if (
-        labels
-        and labels.times is not None
-        and (last := labels.times.max(initial=0)) > 1.5 * seconds + 1
-    ):
+    if (last := _last_label(utterance) or 0) > 1.5 * seconds + 1:
         raise InputError(
             f"{audio.path}: the labels of '{utterance.id}' end at {last:g} s, but its sound lasts"
             f" {seconds:g} s. Are their times in other units?"

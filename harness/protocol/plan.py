@@ -30,9 +30,9 @@ from harness.protocol.requirements import (
     check_languages,
     check_open_conditions,
     check_share,
-    check_signals,
     likely_causes,
 )
+from harness.protocol.signals import check_signals
 from harness.protocol.speech import SpeechFinder
 from harness.protocol.splits import complete_splits, rotate
 from harness.protocol.summary import (
@@ -73,7 +73,7 @@ class Protocol:
         return np.array([column.get(u.language, len(column)) for u in utterances], int)
 
     def lengths(self, utterances: Sequence[Utterance], heard: bool) -> np.ndarray:
-        """Seconds, or numbers of phones where the corpus is not timed throughout.
+        """Seconds, or numbers of phones or characters where the corpus is not timed throughout.
 
         With `heard`, only the seconds that speech detection kept.
         """
@@ -81,7 +81,9 @@ class Protocol:
             return np.array([self.speech.heard_seconds(u) for u in utterances], float)
         if self.timed:
             return np.array([u.seconds for u in utterances], float)
-        return np.array([len(u.labels.symbols) if u.labels else 1 for u in utterances], float)
+        return np.array(
+            [1 if (said := u.symbols) is None else len(said) for u in utterances], float
+        )
 
 
 def plan(suite: Suite, cache: Cache, limit: int | None = None, dev_only: bool = False) -> Protocol:
@@ -128,7 +130,7 @@ def plan(suite: Suite, cache: Cache, limit: int | None = None, dev_only: bool = 
     check_attributes(settings, corpora, folds, limit)
     if limit is None:
         check_open_conditions(folds, settings)
-    check_signals([system.front_end for system in suite.pipelines.values()], folds)
+    check_signals([system.front_end for system in suite.pipelines.values()], folds, settings)
     if settings.shares:
         check_share(folds, settings.shares[0], ready)
 

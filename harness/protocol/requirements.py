@@ -1,4 +1,4 @@
-"""What the folds must have for a run: each front-end's kind of signal, and every language."""
+"""What the folds must have for a run: every language, and trials for each open condition."""
 
 from harness.config.schema import Settings
 from harness.data.errors import InputError, at_key
@@ -7,33 +7,6 @@ from harness.protocol.conditions import trials_in
 from harness.protocol.folds import Fold
 from harness.protocol.heard import heard_utterances
 from harness.stages.stage import Stage
-
-
-def check_signals(front_ends: list[Stage], folds: list[Fold]) -> None:
-    utterances = (
-        folds[0].train
-        + [u for fold in folds for u in fold.background]
-        + [
-            u
-            for fold in folds
-            for name, trials in fold.trials.items()
-            if fold is folds[0] or name.corpus or name.out_of_set
-            for u in trials
-        ]
-    )
-    for name, takes in {stage.name: stage.takes for stage in front_ends}.items():
-        if takes not in ("audio", "labels", "features"):
-            raise InputError(
-                f"The front-end '{name}' must take audio, labels or features, not {takes}"
-            )
-        if takes == "features" and any(u.cut for u in utterances):
-            raise InputError(f"The front-end '{name}' takes features, which cut_seconds cannot cut")
-        if lacking := [u.id for u in utterances if getattr(u, takes) is None]:
-            raise InputError(
-                f"The front-end '{name}' takes {takes}, which {len(lacking):,} of"
-                f" {len(utterances):,} utterances lack; the first is '{lacking[0]}'."
-                " `harness plugins` shows what each front-end takes."
-            )
 
 
 def likely_causes(limit: int | None, heard: dict[str, str]) -> str:

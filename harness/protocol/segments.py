@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from harness.data.corpus import Seconds, Utterance
+from harness.data.corpus import Seconds, Stream, Utterance
 from harness.data.errors import InputError
+from harness.data.phones import Labels
 
 SHORTEST_SEGMENT: Seconds = 0.5
 """Anything shorter runs on past its pause, into the next segment."""
@@ -48,25 +49,30 @@ def cut_into_segments(utterance: Utterance, seconds: Seconds) -> list[Utterance]
 
 
 def _segment(whole: Utterance, suffix: str, start: Seconds, end: Seconds) -> Utterance:
-    """Timed from the start of `whole`, with the labels whose middles lie in it."""
-    audio, labels = whole.audio, whole.labels
+    """Timed from the start of `whole`. Words and arrays have no times, so it has none."""
+    audio = whole.audio
     if audio:
         audio = replace(audio, start=audio.start + start, end=audio.start + end)
-    if labels and labels.times is not None:
-        middles = labels.times.mean(axis=1)
-        rows = np.flatnonzero((start <= middles) & (middles < end))
-        symbols = tuple(labels.symbols[row] for row in rows)
-        labels = replace(labels, symbols=symbols, times=labels.times[rows].clip(start, end) - start)
-    else:
-        labels = None
     return replace(
         whole,
         id=whole.id + suffix,
         audio=audio,
-        labels=labels,
+        labels=_between(whole.labels, start, end),
+        streams={name: Stream(_between(s.labels, start, end)) for name, s in whole.streams.items()},
         text=None,
+        words=None,
         features=None,
         features_fingerprint="",
         seconds=round(end - start, 6),
         recording=whole.recording or whole.signal_fingerprint,
     )
+
+
+def _between(labels: Labels | None, start: Seconds, end: Seconds) -> Labels | None:
+    """Those whose middles lie there; None if they have no times."""
+    if labels is None or labels.times is None:
+        return None
+    middles = labels.times.mean(axis=1)
+    rows = np.flatnonzero((start <= middles) & (middles < end))
+    symbols = tuple(labels.symbols[row] for row in rows)
+    return replace(labels, symbols=symbols, times=labels.times[rows].clip(start, end) - start)

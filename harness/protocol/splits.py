@@ -60,7 +60,7 @@ def _inseparable(utterances: Sequence[Utterance]) -> list[list[int]]:
 def _owner(utterance: Utterance) -> str:
     """Its speaker, or else what it shares with its duplicates. Two people may say the same few phones."""
     has_sound = utterance.recording and not utterance.silent
-    if utterance.speaker or has_sound or utterance.telling_phones:
+    if utterance.speaker or has_sound or utterance.telling_symbols:
         return utterance.group
     return f"id {utterance.id}"
 

@@ -39,7 +39,7 @@ def audit_findings(audit: Audit) -> list[str]:
     if audit.blank:
         blank = counted(len(audit.blank), "utterance has", "utterances have")
         found.append(
-            f"{blank} no sound or no phones, and so cannot train, but may be scored: {some(audit.blank)}."
+            f"{blank} no sound, phones or words, and so cannot train, but may be scored: {some(audit.blank)}."
         )
     if audit.copies:
         copies = counted(audit.copies, "utterance is a copy", "utterances are copies")

@@ -11,6 +11,7 @@ from harness.files.sheets import as_text
 from harness.report import breakdown, losses
 from harness.report.measures import headline
 from harness.report.paths import values_without_paths
+from harness.report.wording import given_text
 from harness.runs.results import Results, Run
 from harness.runs.rows import CurvePoint, Difference, Gap, Loss, OpenDifference, figure_fields
 
@@ -52,6 +53,8 @@ def records(results: Results, rows: Iterable[Any], columns: Sequence[str]) -> li
 
 def _about_run(results: Results) -> dict[str, Any]:
     about: dict[str, Any] = {"marks": ", ".join(results.marks)}
+    if names := given_text(results):
+        about["systems_given_text"] = ", ".join(names)
     if len(results.seeds) > 1:
         about["seeds"] = len(results.seeds)
     if results.scoring.metric != "eer":

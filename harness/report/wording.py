@@ -51,9 +51,12 @@ def row_name(name: str, condition: str, conditions: list[str]) -> str:
 
 def system_names(results: Results) -> dict[str, str]:
     """As a verdict gives them."""
-    return {
-        s.name: f"{s.name} (UNCALIBRATED)" if s.uncalibrated else s.name for s in results.systems
-    }
+    names = {}
+    for system in results.systems:
+        applies = {"TEXT AS INPUT": system.reads_text, "UNCALIBRATED": system.uncalibrated}
+        tags = ", ".join(tag for tag, cause in applies.items() if cause)
+        names[system.name] = f"{system.name} ({tags})" if tags else system.name
+    return names
 
 
 def pair_of(results: Results, condition: str, better: str, worse: str) -> Difference | None:
@@ -73,6 +76,10 @@ def marks(results: Results) -> dict[str, str]:
         "NOT AUTOMATIC": (
             f"The corpus's own phone transcriptions are the input of: {', '.join(transcribed)}."
         ),
+        "TEXT AS INPUT": (
+            "The corpus's own text, a prompt or a person's transcript, is the input of:"
+            f" {', '.join(given_text(results))}. Their figures do not measure recognition from speech."
+        ),
         "UNCALIBRATED": (
             f"No dev scores were given on which to calibrate {some(_uncalibrated(results))}. A bias"
             " towards some languages stays in such scores, and can raise their EER a great deal."
@@ -80,6 +87,10 @@ def marks(results: Results) -> dict[str, str]:
         **audit_marks(results.audit),
     }
     return {mark: sentences[mark] for mark in results.marks}
+
+
+def given_text(results: Results) -> list[str]:
+    return [system.name for system in results.systems if system.reads_text]
 
 
 def _uncalibrated(results: Results) -> list[str]:

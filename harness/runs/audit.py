@@ -38,7 +38,7 @@ class Audit:
     """The id of each utterance that was removed to keep the test fair, with the cause."""
     without_speaker: int
     blank: list[str]
-    """The utterances with no sound or no phones."""
+    """The utterances with no sound, phones or words."""
     repeated_sentences: int
     thin_conditions: dict[str, list[str]]
     """The languages that are thin in each."""

@@ -89,6 +89,8 @@ class SystemInfo:
     """Why it cannot identify new sound; None if it can."""
     automatic: bool = True
     """False if it is given the corpus's own phone labels."""
+    reads_text: bool = field(default=False, kw_only=True)
+    """It is given the corpus's own text: a prompt, or a person's transcript."""
     failure: str | None = None
     tuning: list[Tuning] = field(default_factory=list)
     """One for each fold."""
@@ -163,6 +165,7 @@ class Results:
             "DEV ONLY": self.scored == "dev",
             "SMOKE RUN": self.limit is not None,
             "NOT AUTOMATIC": not all(system.automatic for system in self.systems),
+            "TEXT AS INPUT": any(system.reads_text for system in self.systems),
             "UNCALIBRATED": any(system.uncalibrated for system in self.systems),
         }
         return [mark for mark, cause in applies.items() if cause] + self.audit.marks

@@ -185,10 +185,9 @@ class FittedStage:
         return _calling(self.stage, self.seed, self.draws)
 
     def _signal(self, utterance: Utterance) -> Any:
-        if self.stage.takes == "features" and utterance.features:
-            return read_features(utterance.features)
-        if self.stage.takes == "labels" or utterance.audio is None:
-            return utterance.labels
+        if self.stage.takes != "audio" or utterance.audio is None:
+            signal = utterance.signal(self.stage.takes or "audio", self.stage.stream)
+            return read_features(signal) if isinstance(signal, Path) else signal
         rate = Abilities(self.instance).sample_rate
         speech = utterance.speech if utterance.speech and utterance.speech.shortens else None
         if not utterance.effects:
@@ -199,7 +198,8 @@ class FittedStage:
 
 def needed_for_training(stage: Stage, seed: int, utterances: list[Utterance]) -> list[Utterance]:
     """Those that a front-end or an effect learns from: all that have its kind of signal, or none."""
-    usable = [utterance for utterance in utterances if getattr(utterance, stage.takes or "audio")]
+    kind = stage.takes or "audio", stage.stream
+    usable = [u.offered(*kind) for u in utterances if u.signal(*kind) is not None]
     with _calling(stage, seed, Draws()):
         instance = stage.build(seed)
         can = Abilities(instance)

@@ -54,11 +54,18 @@ class Batch:
 def as_inputs(get: Callable[[int], Any], vector_sizes: Sequence[int | None]) -> Any:
     """One matrix if the outputs are vectors of one size, and otherwise a lazy sequence."""
     outputs, sizes = LazySequence(get, len(vector_sizes)), set(vector_sizes)
-    return np.stack(outputs[:]) if len(sizes) == 1 and None not in sizes else outputs
+    if len(sizes) != 1 or None in sizes:
+        return outputs
+    if _is_sparse_vector(outputs[0]):
+        from scipy.sparse import vstack
+
+        return vstack(outputs[:], format="csr")
+    return np.stack(outputs[:])
 
 
 def batch_of(outputs: Sequence[Any], has_speech: Sequence[bool] | None = None) -> Batch:
     """From outputs that are in memory. By default, all have speech."""
+    outputs = list(outputs)  # a sparse matrix has no `len`
     has_speech = [True] * len(outputs) if has_speech is None else has_speech
     kept = [output for output, is_kept in zip(outputs, has_speech, strict=True) if is_kept]
     return Batch(as_inputs(kept.__getitem__, list(map(vector_size, kept))), has_speech)
@@ -66,16 +73,23 @@ def batch_of(outputs: Sequence[Any], has_speech: Sequence[bool] | None = None) -
 
 def vector_size(output: Any) -> int | None:
     """None if it is not a vector."""
-    return len(output) if isinstance(output, np.ndarray) and output.ndim == 1 else None
+    is_dense_vector = isinstance(output, np.ndarray) and output.ndim == 1
+    return output.shape[0] if is_dense_vector or _is_sparse_vector(output) else None
+
+
+def _is_sparse_vector(output: Any) -> bool:
+    return hasattr(output, "nnz") and output.ndim == 1
 
 
 def is_empty(output: Any) -> bool:
     if isinstance(output, Phones):
         return not output.inventory.is_speech[output.ids].any()
+    if _is_sparse_vector(output):
+        return not output.nnz
     return isinstance(output, np.ndarray | list | tuple) and not len(output)
 
 
 def has_speech(utterance: Utterance, takes: str | None, output_is_empty: bool) -> bool:
-    """`takes` is the front-end's. Silence does not matter to one that takes labels or features."""
+    """`takes` is the front-end's. Silence does not matter to one that takes no sound."""
     is_unspoken = utterance.silent or (utterance.speech is not None and not utterance.speech.spans)
     return not (output_is_empty or (is_unspoken and takes == "audio"))

@@ -11,11 +11,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from harness.data.corpus import Corpus, Sounds
+from harness.data.corpus import SIGNALS, Corpus, Sounds
 from harness.data.errors import InputError, blaming, suggest
 from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.data.sources import BUILT_IN, SNAPSHOT, source_path
 from harness.files.document import Document, Keys
+from harness.files.tables import fold_name
 from harness.stages.abilities import Abilities
 from harness.stages.mentions import mentioned_files
 from harness.stages.options import checked, named_paths, parameters, takes, takes_any_option
@@ -23,6 +24,7 @@ from harness.stages.registry import Kind, Registry, StageType
 from harness.stages.reloading import running
 
 SEED_OPTIONS = ("seed", "random_state")
+_STREAM = inspect.Parameter("stream", inspect.Parameter.KEYWORD_ONLY, annotation=str | None)
 _ROOT_HINTS: dict[Keys, str] = {
     ("corpus",): ": pass --corpus PATH",
     ("out_of_set",): ": pass --set out_of_set.root=PATH",
@@ -51,6 +53,18 @@ class Stage:
     @cached_property
     def takes(self) -> str | None:
         return self.can.takes or ("audio" if self.type.kind == "front_end" else None)
+
+    @cached_property
+    def has_streams(self) -> bool:
+        """It has the option `stream`, which the core gives to each front-end that takes no sound."""
+        is_its_own = "stream" in parameters(self.type.cls)
+        return self.type.kind == "front_end" and self.takes in SIGNALS and not is_its_own
+
+    @property
+    def stream(self) -> str | None:
+        """The name of the stream that it reads, at one point of its grid."""
+        name = self.options.get("stream") if self.has_streams else None
+        return fold_name(name) if name else None
 
     @property
     def gives(self) -> str | None:
@@ -101,7 +115,10 @@ class Stage:
         """An instance. A stage that takes a seed and is given none gets the suite's."""
         known = parameters(self.type.cls)
         seeds = {key: seed for key in SEED_OPTIONS if key in known and seed is not None}
-        return self.type.cls(**(seeds | dict(self.options) | self._pinned))
+        options = seeds | dict(self.options) | self._pinned
+        if self.has_streams:
+            options.pop("stream", None)
+        return self.type.cls(**options)
 
     @contextmanager
     def running(self, known: Collection[Path] = ()) -> Iterator[None]:
@@ -216,6 +233,8 @@ def read_stage(
         install = with_extra if can.extra else "install them"
         raise document.error(keys, f"'{name}' needs {' and '.join(can.requires)}: {install}")
     known = parameters(stage_type.cls)
+    if Stage(stage_type, {}).has_streams:
+        known = known | {"stream": _STREAM}
 
     def read_value(parameter: inspect.Parameter, value: Any, at: Keys) -> Any:
         if value is not None and takes(parameter, Corpus):

@@ -1,12 +1,13 @@
 """Small made-up data in three languages, and the stages around one, on which to check it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from harness.data.corpus import Audio, Utterance
+from harness.data.corpus import TEXT_STREAM, Audio, Utterance
 from harness.data.errors import InputError, StageFailure
 from harness.data.phones import Alphabet, Inventory, Labels, Phones
 from harness.files.audio import read_audio
@@ -68,7 +69,8 @@ class Bench:
         frames = 6 * np.eye(len(SYMBOLS))[ids] + self._rng.normal(-60, 1, (length, len(SYMBOLS)))
         times = (np.arange(length)[:, None] + [0, 1]) * SAMPLES_A_PHONE / RATE
         if self._takes_utterances:
-            return self._utterance(language, ids, frames, times)
+            utterance = self._utterance(language, ids, frames, times)
+            return _in_stream(utterance, self.stage.stream)
         if self._takes == "phones":
             return Phones(Inventory(SYMBOLS, ALPHABET), ids, times, frames.astype(np.float32))
         return frames + 60 if self._takes == "frames" else np.exp(frames / 3 + 20).mean(axis=0)
@@ -96,6 +98,7 @@ class Bench:
             split="train",
             labels=Labels(tuple(SYMBOLS[i] for i in ids), ALPHABET, times),
             features=stem.with_suffix(".npy"),
+            words="".join(SYMBOLS[i] if i else " " for i in ids),
             seconds=len(samples) / RATE,
             recording=stem.name,
         )
@@ -160,6 +163,13 @@ class Bench:
         return pipeline, position
 
 
+def _in_stream(utterance: Utterance, name: str | None) -> Utterance:
+    """So that a front-end finds its signal, whichever stream it names."""
+    if name == TEXT_STREAM:
+        return replace(utterance, text=utterance.words)
+    return replace(utterance, streams={name: utterance.stream(None)}) if name else utterance
+
+
 def _is_opaque(outputs: Any) -> bool:
     """Only a back-end can read it."""
     return not (isinstance(outputs, Sequence) or hasattr(outputs, "shape"))
@@ -177,5 +187,6 @@ def _arrays(outputs: Any, count: int) -> list[np.ndarray]:
     rows = list(outputs.toarray() if hasattr(outputs, "toarray") else outputs)
     if len(rows) != count:
         raise InputError(f"it gave {len(rows)} outputs for {count} inputs")
+    rows = [row.toarray() if hasattr(row, "toarray") else row for row in rows]
     rows = [list(row.encode()) if isinstance(row, str) else row for row in rows]
     return [np.asarray(row.posteriors() if isinstance(row, Phones) else row, float) for row in rows]

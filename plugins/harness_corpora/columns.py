@@ -1,9 +1,9 @@
-"""Which of a manifest's columns gives the speakers, and which the splits."""
+"""Which of a manifest's columns gives the sound files, which the speakers, and which the splits."""
 
 import re
 
 import harness
-from harness import InputError, Row, Split, Table
+from harness import SOUND_SUFFIXES, InputError, Row, Split, Table
 from harness_corpora.speakers import SpeakerOptions
 from harness_corpora.spelling import composed
 from harness_corpora.split_names import SPLITS, SPLITS_ON_DISC, split_in
@@ -11,8 +11,28 @@ from harness_corpora.split_names import SPLITS, SPLITS_ON_DISC, split_in
 SPLIT_CELLS: dict[str, Split | None] = {"": None, **SPLITS, "recognizer": "recognizer"}
 
 _ADVICE = "Choose one with the corpus option `{}_column`"
+_SOUND = re.compile(r"(audio|sound|wav|clip|recording)?(file)?(name|path)?")
 _SPLIT = re.compile(r"(data|dataset)?(split|subset|partition)s?(name|id)?|set(name)?")
 _PART = re.compile(r"dataset|fold|part|portion|usage|phase|stage|mode|group|traintest|traindevtest")
+
+
+def path_column(table: Table, chosen: str | None, may_guess: bool) -> int | None:
+    """Its position."""
+    if chosen is not None:
+        return _chosen(table, chosen, "path_column")
+    if "path" in table.ambiguous:
+        raise InputError(f"{table.path}: the header has 'path' more than once")
+    return table.columns.get("path", sound_column(table) if may_guess else None)
+
+
+def sound_column(table: Table) -> int | None:
+    """The position of one with a name such as `File`, whose cells end as sound files' names do."""
+    found = [
+        column
+        for column in table.filled_columns(_SOUND)
+        if any(row[column].lower().endswith(tuple(SOUND_SUFFIXES)) for row in table.rows)
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def speaker_column(table: Table, chosen: str | None, options: SpeakerOptions) -> int | None:

@@ -119,7 +119,8 @@ def _named_after_utterances(named: list[Utterance]) -> set[str]:
 
 def _patterns(u: Utterance) -> set[str]:
     """The speaker's name with `*` where it has the utterance's id or the name of its file."""
-    file = u.audio.path if u.audio else u.features
+    arrays = (stream.features for stream in u.every_stream if stream.features)
+    file = u.audio.path if u.audio else next(arrays, None)
     id = re.sub(r"\.[^\W\d]\w{1,3}$", "", u.id)
     speaker, *names = (
         re.sub(r"[\W_]+", "_", name.casefold())

@@ -1,12 +1,18 @@
-"""Phone n-grams: their counts and a back-off model of them, TF-IDF with LSI, and TF-LLR."""
+"""N-grams of phones (counts, a back-off model, TF-IDF with LSI, TF-LLR) and of words."""
 
 import harness
 from harness_ngrams.backoff_lm import BackoffLanguageModels
 from harness_ngrams.counts import NgramCounter
 from harness_ngrams.lsi import TfidfLsi
 from harness_ngrams.tfllr import Tfllr
+from harness_ngrams.words import Words
 
-__all__ = ["BackoffLanguageModels", "NgramCounter", "TfidfLsi", "Tfllr"]
+__all__ = ["BackoffLanguageModels", "NgramCounter", "TfidfLsi", "Tfllr", "Words"]
+
+
+@harness.hookimpl
+def harness_front_ends() -> dict[str, type[harness.FrontEnd]]:
+    return {"words": Words}
 
 
 @harness.hookimpl

@@ -109,8 +109,8 @@ def test_all_bad_rows_are_collected(read, tmp_path):
     ("text", "message"),
     [
         (
-            "language,file\nen,a.wav\n",
-            "path, phones, labels or features; the header has: language, file",
+            "language,text\nen,Hello\n",
+            "features or words; the header has: language, text. If `text` is a recognizer's",
         ),
         ("lang,path\nen,a.wav\n", "with language; the nearest line has: lang, path"),
         ("language,path\n", "no rows"),
@@ -132,3 +132,41 @@ def test_a_folder_must_hold_one_obvious_manifest(tmp_path):
         Manifest(tmp_path).read()
     (tmp_path / "Manifest.tsv").write_text("language\tphones\nde\ta\n")
     assert Manifest(tmp_path).read().utterances[0].language == "de"
+
+
+def test_words_and_named_streams(read, tmp_path):
+    corpus = read(
+        "language,Words,Words: ASR,phones:asr,phones:us,features:i-vector\n"
+        "ar,$w  e\u0301,>nA,ʃ ə,SH AH0,a.npy\nar,,,,,\n"
+    )
+    full, empty = corpus.utterances
+    assert (full.id, full.words, full.streams["asr"].words) == ("a.npy", "$w \u00e9", ">nA")
+    assert [full.streams[name].labels.alphabet.name for name in ("asr", "us")] == ["ipa", "arpabet"]
+    assert (full.streams["i_vector"].features, full.labels) == (tmp_path / "a.npy", None)
+    assert (empty.words, empty.streams["us"].labels.symbols) == ("", ())
+    assert empty.streams["i_vector"].features is None and not corpus.problems
+
+
+def test_a_count_of_words_is_only_an_attribute(read):
+    (utterance,) = read("language,path,words\nen,a.wav,12\n").utterances
+    assert (utterance.words, utterance.attributes) == (None, {"words": "12"})
+
+
+@pytest.mark.parametrize("columns", ["words:text,path", "features:,path", "phones:a,labels:a"])
+def test_streams_that_could_not_be_told_apart(read, columns):
+    with pytest.raises(InputError, match=r"needs another name|as another column does"):
+        read(f"language,{columns}\nen,a,b\n")
+
+
+@pytest.mark.parametrize("column", ["File", "file_name", "Audio path", "wav"])
+def test_sound_files_under_another_usual_name(read, tmp_path, column):
+    corpus = read(f"Language,{column},words\nen,a.WAV,hi\n")
+    assert [(u.id, u.audio.path) for u in corpus.utterances] == [("a.WAV", tmp_path / "a.WAV")]
+    assert f"column '{column}' gave each utterance's sound" in corpus.notes[0]
+
+
+def test_beside_phones_such_a_column_is_an_attribute_until_it_is_chosen(read):
+    text = "language,File,phones\nen,a.wav,a\n"
+    assert read(text).utterances[0].attributes == {"file": "a.wav"}
+    assert "`path_column: File`" in read(text).notes[-1]
+    assert read(text, path_column="File").utterances[0].audio.path.name == "a.wav"

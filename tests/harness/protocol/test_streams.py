@@ -1,0 +1,218 @@
+"""Several streams for an utterance, and the corpus's text as an input."""
+
+import csv
+import json
+import random
+
+import numpy as np
+import pytest
+
+from builders import LANGUAGES, LM, SYMBOLS, audio_rows, cli, phone_rows, speak
+
+WORDS = {"front_end": "words", "back_end": "linear-svm"}
+TEXT = {"front_end": {"use": "words", "stream": "text"}, "back_end": "linear-svm"}
+
+
+def arrays(stream):
+    return {"front_end": {"use": "embeddings", "stream": stream}, "back_end": "ridge"}
+
+
+def phones(stream):
+    return {"front_end": {"use": "transcripts", "stream": stream, "automatic": True}, **LM}
+
+
+def stream_rows(folder, rows=None):
+    """Only `words`, `phones:hu` and `features:x-vector` tell the languages apart, and `text`."""
+    rng = np.random.default_rng(2)
+    rows = rows or phone_rows(speakers=5, each=6)
+
+    def said(language, count, size):
+        spoken = "".join(SYMBOLS[i] for i in speak(language, rng, count * size))
+        return " ".join(spoken[at : at + size] for at in range(0, len(spoken), size))
+
+    for row in rows:
+        row.pop("phones", None)
+        language, id = row["language"], row["id"]
+        row["words"], row["words:noise"] = said(language, 20, 4), said("none", 20, 4)
+        row["phones:hu"], row["phones:noise"] = said(language, 80, 1), said("none", 80, 1)
+        row["text"] = f"{language} {language}"
+        for name, lead in {"x-vector": 6, "noise": 0}.items():
+            row[f"features:{name}"] = f"{id}-{name}.npy"
+            vector = rng.normal(size=3) + lead * np.equal(LANGUAGES, language)
+            np.save(folder / f"{id}-{name}.npy", vector)
+    return rows
+
+
+def refusal(project, rows, system, **suite):
+    return " ".join(project.write(rows, systems={"s": system}, **suite).refused().split())
+
+
+def test_each_system_reads_its_own_stream_and_they_fuse(project):
+    telling = {"w": WORDS, "p": phones("hu"), "x": arrays("X-Vector")}
+    deaf = {
+        "w0": WORDS | {"front_end": {"use": "words", "stream": "noise"}},
+        "p0": phones("noise"),
+        "x0": arrays("noise"),
+    }
+    others = {"all": {"fuse": list(telling)}, "tuned": arrays({"tune": ["noise", "x-vector"]})}
+    finished = project.write(stream_rows(project.folder), systems=telling | deaf | others).run()
+    assert max(finished.row(name)["eer"] for name in [*telling, *others]) < 0.1
+    assert min(finished.row(name)["eer"] for name in deaf) > 0.25
+    assert finished.results["marks"] == []
+    refused = cli("identify", finished.folder, project.suite, status=2).output
+    assert "the front-end 'words' takes words, not sound" in refused
+
+
+def test_a_changed_stream_is_worked_on_again_and_no_other_is(project):
+    rows = stream_rows(project.folder, audio_rows(project.folder, labelled=False, each=2))
+    systems = {"w": WORDS, "p": phones("hu"), "x": arrays("x-vector")}
+    before = project.write(rows, systems=systems, speech_detection=False).run()
+    train, test = (next(r for r in rows if r["split"] == split) for split in ("train", "test"))
+    edits = {
+        "w": ("words", lambda: train.update(words=test["words"])),
+        "p": ("transcripts", lambda: test.update({"phones:hu": "a a a"})),
+        "x": (
+            "embeddings",
+            lambda: np.save(project.folder / train["features:x-vector"], [9, 0, 9]),
+        ),
+    }
+    for system, (front_end, edit) in edits.items():
+        edit()
+        after = project.write(rows, systems=systems, speech_detection=False).run()
+        assert {name for name, kind in after.worked if kind == "decode"} == {front_end}
+        assert [name for name in systems if after.scores(name) != before.scores(name)] == [system]
+        before = after
+
+
+def test_test_transcripts_change_no_other_score(project):
+    rows = stream_rows(project.folder)
+    before = project.write(rows, systems={"w": WORDS}).run().scores("w")
+    first, *others = (row for row in rows if row["split"] == "test")
+    for row in others:
+        row["words"] = first["words"][:9] + " zz zz"
+    others[0]["words"] = ""
+    finished = project.write(rows, systems={"w": WORDS}).run()
+    assert finished.scores("w")[first["id"]] == before[first["id"]]
+    assert finished.system("w")["ties"] == 1
+
+
+@pytest.mark.parametrize(
+    ("system", "message"),
+    [
+        (arrays("xvector"), "Did you mean 'x_vector'? Choose from: noise, x_vector."),
+        (arrays(None), "The option `stream` names another. Choose from: noise, x_vector."),
+        (arrays({"tune": ["noise", "hu"]}), "features from the stream 'hu', which 90 of 90"),
+        (arrays("ivector"), "`features:ivector`. This one's column 'ivector' is only an attribute"),
+        (arrays("noise"), "which 1 of 90 utterances lack; the first is 'de-0-1'"),
+        (phones("text"), "holds only words"),
+        ({"front_end": {"use": "upr", "stream": "hu"}, **LM}, "'upr' has no such option"),
+    ],
+)
+def test_a_missing_stream_is_named_before_any_work(project, system, message):
+    rows = [row | {"ivector": "a.npy"} for row in stream_rows(project.folder)]
+    if "1 of 90" in message:
+        rows[1]["features:noise"] = ""
+    assert message in refusal(project, rows, system)
+
+
+def test_a_bad_array_in_any_stream_is_named(project):
+    rows = stream_rows(project.folder)
+    (project.folder / rows[3]["features:noise"]).unlink()
+    assert "de-0-3-noise.npy: No such file" in refusal(project, rows, WORDS)
+
+
+@pytest.mark.parametrize("system", [WORDS, phones("hu"), arrays("noise")])
+def test_what_has_no_times_is_neither_cut_nor_altered(project, system):
+    rows = stream_rows(project.folder, audio_rows(project.folder, labelled=False, each=1))
+    cut, noisy = {"short": {"cut_seconds": 1}}, {"noisy": {"effects": ["noise"]}}
+    assert "cut_seconds cannot cut" in refusal(project, rows, system, conditions=cut)
+    assert "effects alter sound" in refusal(project, rows, system, conditions=noisy)
+
+
+def test_a_stream_of_timed_labels_is_cut_as_the_corpus_own_are(project):
+    rows = [row | {"labels:hu": row["labels"]} for row in audio_rows(project.folder, each=1)]
+    systems = {"own": phones(None), "hu": phones("hu")}
+    finished = project.write(rows, systems=systems, conditions={"1s": {"cut_seconds": 1}}).run()
+    assert finished.scores("hu") == finished.scores("own")
+    assert any("@1s#2" in id for id in finished.scores("hu"))
+
+
+def test_one_array_in_two_splits_is_a_copy_unless_it_is_constant(project):
+    rows = stream_rows(project.folder)
+    train, test = (next(r for r in rows if r["split"] == split) for split in ("train", "test"))
+    test["features:noise"] = train["features:noise"]
+    assert "'de-0-0' in train and 'de-4-0' in test are one" in refusal(project, rows, WORDS)
+    np.save(project.folder / train["features:noise"], np.zeros(3))
+    assert project.run().results["audit"]["copies"] == 0
+
+
+def test_repeated_transcripts_are_counted_and_many_stop_the_run(project):
+    kept = ("id", "language", "speaker", "split", "words")
+    rows = [{key: row[key] for key in kept} for row in stream_rows(project.folder)]
+    rows += [row | {"id": f"{row['id']}+"} for row in rows if row["split"] == "test"]
+    train, test = ([r for r in rows if r["split"] == split] for split in ("train", "test"))
+    test[0]["words"] = train[0]["words"]
+    finished = project.write(rows, systems={"w": WORDS}).run()
+    assert finished.results["audit"]["repeated_sentences"] == 1
+    for learnt, scored in zip(train[:5], test, strict=False):
+        scored["words"] = learnt["words"]
+    assert "have the same long transcript" in refusal(project, rows, WORDS)
+
+
+def test_out_of_set_languages_need_the_stream_too(project):
+    rows = stream_rows(project.folder, phone_rows([*LANGUAGES, "fi", "fr", "it"], 5, 3))
+    suite = {"out_of_set": ["fi", "fr", "it"], "conditions": {"open": {"open_set": True}}}
+    finished = project.write(rows, systems={"w": WORDS}, **suite).run()
+    assert finished.row("w", "open")["known_rejected"] < 0.5
+    rows[-1]["features:noise"] = ""
+    assert "1 of " in refusal(project, rows, arrays("noise"), **suite)
+
+
+def test_rows_with_no_ids_keep_their_scores_in_any_order(project):
+    kept = ("language", "speaker", "words", "phones:hu")
+    rows = [{key: row[key] for key in kept} for row in stream_rows(project.folder)]
+    first = project.write(rows, systems={"w": WORDS}).run().scores("w")
+    random.Random(0).shuffle(rows)
+    assert project.write(rows, systems={"w": WORDS}).run().scores("w") == first
+
+
+def test_a_column_of_words_leaves_a_corpus_its_ids_fingerprints_and_attributes(project):
+    rows = [{key: cell for key, cell in row.items() if key != "id"} for row in phone_rows()]
+    before = project.write(rows).run()
+    rows = [row | {"words": ("few", "many")[n % 2]} for n, row in enumerate(rows)]
+    after = project.write(rows, breakdown=["words"]).run()
+    assert after.scores("lm") == before.scores("lm")
+    for key in ("fingerprint", "splits_fingerprint"):
+        assert after.results["corpus"][key] == before.results["corpus"][key]
+    assert {group["value"] for group in after.results["groups"]} == {"few", "many"}
+
+
+def test_text_is_no_input_unless_the_suite_asks(project):
+    rows = [row | {"words": row["words:noise"]} for row in stream_rows(project.folder)]
+    finished = project.write(rows, systems={"w": WORDS}).run()
+    assert finished.row("w")["eer"] > 0.25 and finished.results["marks"] == []
+    for row in rows:
+        del row["words"]
+    assert "`stream: text` reads it, and marks the results" in refusal(project, rows, WORDS)
+
+
+def test_systems_that_read_text_are_named_in_every_view(project):
+    systems = {"fair": WORDS, "told": TEXT, "both": {"fuse": ["fair", "told"]}}
+    finished = project.write(stream_rows(project.folder), systems=systems).run()
+    folder, named = finished.folder, "is the input of: told, both."
+    assert finished.row("told")["eer"] == 0
+    assert finished.results["marks"] == ["TEXT AS INPUT"]
+    assert [finished.system(name)["reads_text"] for name in systems] == [False, True, True]
+    assert "TEXT AS INPUT" in finished.text and named in finished.text
+    assert named in (folder / "report.html").read_text(encoding="utf-8")
+
+    def exported(format):
+        return cli("report", folder, "--out", project.folder / format, "--format", format).stdout
+
+    assert named in exported("markdown") and named in exported("latex")
+    table = csv.DictReader(exported("csv").splitlines())
+    found = {(row["marks"], row["systems_given_text"]) for row in table}
+    assert found == {("TEXT AS INPUT", "told, both")}
+    cli("export", folder, project.folder / "submission", "--format", "lre")
+    about = json.loads(next((project.folder / "submission").rglob("*.json")).read_text())
+    assert named in about["marks"]["TEXT AS INPUT"]
