@@ -78,6 +78,7 @@ class Mfcc(Filterbank):
     """Mel cepstra every 10 ms, with their deltas or their shifted deltas."""
 
     filters: Annotated[int, Ge(1)] = 23
+    drop_below: Decibels | None = 30
     normalise: Normalisation = "mean-variance"
     cepstra: Annotated[int, Ge(1)] | None = None
     """With C0. By default 13, or the N of `shifted_deltas`."""
