@@ -110,7 +110,7 @@ class Suite:
             if {claim.better, claim.worse} <= set(self.systems)
         ]
         used = [s.written() for s in _front_ends(self.systems)]
-        unused = [s.written() for s in self.front_ends if s.can.is_pretrained]
+        unused = [s.written() for s in self.front_ends if _shapes_splits(s)]
         settings = self.settings.model_dump(exclude=resolved, exclude_none=True)
         for name, effects in self.effects.items():
             settings["conditions"][name]["effects"] = [stage.written() for stage in effects]
@@ -133,6 +133,12 @@ class Suite:
 def _front_ends(systems: dict[str, System]) -> list[Stage]:
     """With each combination of tuned values."""
     return [p for s in systems.values() if isinstance(s, Pipeline) for p in s.front_end.points()]
+
+
+def _shapes_splits(front_end: Stage) -> bool:
+    """By the speakers that it has heard, or by a corpus of its own, whose sound may link two copies."""
+    has_corpus = any(isinstance(value, Stage) for value in front_end.options.values())
+    return front_end.can.is_pretrained or has_corpus
 
 
 def _distinct(stages: list[Stage]) -> tuple[Stage, ...]:

@@ -10,7 +10,7 @@ import soxr
 from scipy.ndimage import uniform_filter1d
 
 import harness
-from builders import audio_rows, tones
+from builders import audio_rows, tones, write_rows
 from harness.config.suite import load_suite
 from harness.engine.cache import Cache
 from harness.files import decoders
@@ -27,6 +27,19 @@ SENTENCES = (
     "At last he gave up the attempt.",
     "And so he was obliged to confess.",
 )
+TRAINED_ELSEWHERE = """
+import harness
+
+class Elsewhere:
+    def __init__(self, train_on: harness.Corpus | None = None):
+        pass
+    def transform(self, signals):
+        return [samples[:8] for samples in signals]
+
+@harness.hookimpl
+def harness_front_ends():
+    return {"elsewhere": Elsewhere}
+"""
 
 
 def say(*readings):
@@ -246,3 +259,20 @@ def test_a_file_is_decoded_once_unless_it_has_a_copy_and_a_repeat_decodes_nothin
     assert groups(project, rows[::-1]) == [{"0", "copy"}] and not decoded
     save(project.folder / "copy.mp3", speech[3])
     assert groups(project, rows) == [{"3", "copy"}]
+
+
+def test_a_dropped_front_ends_corpus_still_links_copies_when_the_run_is_repeated(project, speech):
+    """The slow and the fast copy are too far apart to be linked, except through their original."""
+    original = save(project.folder / "original.wav", speech[0]) | {"language": "en"}
+    write_rows(project.folder / "other.tsv", [original])
+    rows = [row | {"split": ""} for row in audio_rows(project.folder, False, each=1)]
+    for name, speed in {"slow": 0.8, "fast": 1.25}.items():
+        row = save(project.folder / f"{name}.wav", speech[0], speed=speed)
+        rows.append(row | {"language": "en", "speaker": name})
+    (project.folder / "mine.py").write_text(TRAINED_ELSEWHERE)
+    other = {"use": "elsewhere", "train_on": {"use": "manifest", "root": "other.tsv"}}
+    systems = {"kept": {"back_end": "ridge"}, "dropped": {"front_end": other, "back_end": "ridge"}}
+    suite = {"plugins": ["mine.py"], "front_end": "elsewhere", "speech_detection": False}
+    first = project.write(rows, systems=systems, **suite).run("--only", "kept")
+    project.suite = first.folder / "suite.yaml"
+    assert project.run().scores("kept") == first.scores("kept")
