@@ -65,14 +65,15 @@ class SpeechFinder:
         return [_trimmed(u, speech) for u, speech in pairs if speech is None or speech.spans]
 
     def findings(self, folds: Sequence[Fold]) -> Detection | None:
-        """Of the training utterances and the trials that were listened to. None if none was."""
+        """Of the training utterances and the unaltered trials that were listened to. None if none was."""
         is_decided = all(u.signal_fingerprint in self._found for u in self._train)
         if not (self.stage and self._found and is_decided):
             return None
         if not self.detector:
             lacking = [u.id for u in self._train if not self._found[u.signal_fingerprint].spans]
             return Detection(self.stage.name, len(self._train), sorted(lacking), is_used=False)
-        lists = [some for fold in folds for some in (fold.train, *fold.trials.values())]
+        lists = [fold.train for fold in folds]
+        lists += [some for f in folds for name, some in f.trials.items() if not name.effects]
         found = {u.id: speech for some in lists for u in some if (speech := self.of(u))}
         shortened = [speech for speech in found.values() if speech.shortens]
         return Detection(

@@ -21,7 +21,7 @@ class Confound:
 
 @dataclass(frozen=True)
 class Detection:
-    """What speech detection found in the training utterances and the trials."""
+    """What speech detection found in the training utterances and the unaltered trials."""
 
     detector: str
     utterances: int

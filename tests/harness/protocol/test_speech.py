@@ -122,6 +122,8 @@ def test_a_trial_whose_speech_an_effect_or_a_cut_hides_is_still_scored(pitches):
     assert finished.row("ridge", "faint")["eer"] == 0
     # The second cut has only 0.2 s of speech, and the third has none.
     assert finished.results["audit"]["speech"]["no_speech"] == [f"{TEST}@1s#3"]
+    change(pitches, conditions={"1s": {"cut_seconds": 1}})
+    assert finished.results["audit"]["speech"] == pitches.run().results["audit"]["speech"]
 
 
 def test_phones_have_their_times_in_the_recording(pitches, tmp_path):
