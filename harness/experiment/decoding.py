@@ -4,7 +4,7 @@ Outputs are cached in packs, by signal, so only new and changed utterances are d
 reads only each pack's summaries.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress
@@ -51,6 +51,8 @@ class Decoded:
     finder: SpeechFinder
     summaries: dict[str, Summary] = field(default_factory=dict)
     """By signal."""
+    indexed: dict[str, frozenset[str]] = field(default_factory=dict)
+    """The signals in each pack whose index has been read, whether or not it was of use."""
 
     def speech(self, utterance: Utterance) -> Speech | None:
         return self.finder.of(utterance) if self.stage.takes == "audio" else None
@@ -155,12 +157,7 @@ class Decoder:
         if wanted.keys() <= known.keys():
             return
         with self._timings.of(name, "decode") as timing:
-            seen = {summary.pack for summary in known.values()}
-            for index in sorted(cache.path(decoded.key).glob("*.index")):
-                pack = f"{decoded.key}/{index.stem}"
-                summaries = {} if pack in seen else cache.load(f"{pack}.index") or {}
-                if any(s in wanted and s not in known for s in summaries) and cache.holds(pack):
-                    known |= summaries
+            self._take_from_cache(decoded, wanted.keys())
             missing = [
                 (signal, replace(u, speech=decoded.speech(u)))
                 for signal, u in wanted.items()
@@ -173,6 +170,20 @@ class Decoder:
             task = partial(_decode, cache, decoded.key, decoded.stage.without_corpora())
             for summaries in parallel_map(task, tasks, f"Decoding with {name}"):
                 known |= summaries
+
+    def _take_from_cache(self, decoded: Decoded, wanted: Set[str]) -> None:
+        cache, known = self._cache, decoded.summaries
+        lacking, in_use = set(wanted - known.keys()), {summary.pack for summary in known.values()}
+        for index in sorted(cache.path(decoded.key).glob("*.index")):
+            pack = f"{decoded.key}/{index.stem}"
+            signals = decoded.indexed.get(pack)
+            if pack in in_use or (signals is not None and lacking.isdisjoint(signals)):
+                continue
+            summaries = cache.load(f"{pack}.index") or {}
+            decoded.indexed[pack] = frozenset(summaries)
+            if not lacking.isdisjoint(summaries) and cache.holds(pack):
+                known |= summaries
+                lacking.difference_update(summaries)
 
 
 @reads.collecting()
