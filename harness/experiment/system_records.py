@@ -53,6 +53,7 @@ def describe_system(
         background_languages=[fold.background.languages for fold in folds] if out_of_set else [],
         ties=int((np.ptp(scored.scores[name], axis=1) == 0).sum()) if name in scored.scores else 0,
         notes=_stage_notes(systems.fitted.get(name, []), suite.settings.training_seeds)
+        + _background_notes(name, systems.fitted.get(name, []))
         + _calibration_notes(name, calibrated),
         exhibits=[
             exhibit for f in folds[:1] for record in f.records for exhibit in record.exhibits
@@ -93,7 +94,7 @@ def _dev_eers(
 
 
 def _stage_notes(fitted: list[list[FoldScores]], seeds: list[int]) -> list[str]:
-    """Of those that differ only in their numbers or their cause, the first stands for the rest."""
+    """Of those that differ only in their numbers, the first stands for the rest."""
     notes: dict[str, str] = {}
     for seed, folds in zip(seeds, fitted, strict=False):
         for number, fold in enumerate(folds, start=1):
@@ -102,9 +103,22 @@ def _stage_notes(fitted: list[list[FoldScores]], seeds: list[int]) -> list[str]:
             if seed != seeds[0]:
                 where = f"With seed {seed}: "
             for note in fold.notes:
-                if (kind := re.sub(r"[\d.,]+| The cause: .*", "", note)) not in earlier:
+                if (kind := re.sub(r"[\d.,]+", "", note)) not in earlier:
                     notes[where + note] = kind
     return list(notes)
+
+
+def _background_notes(name: str, seeds: list[list[FoldScores]]) -> list[str]:
+    """One note, with the first cause."""
+    folds = [fold for own in seeds for fold in own]
+    causes = [fold.background.failure for fold in folds if fold.background.failure]
+    if not causes:
+        return []
+    where = "" if len(causes) == len(folds) else f" in {len(causes)} of its {len(folds)} fits"
+    return [
+        f"{name} could not learn the out-of-set languages{where}, so only its scores for the"
+        f" targets tell them apart. The cause: {causes[0]}"
+    ]
 
 
 def _calibration_notes(name: str, seeds: list[list[Calibrated]]) -> list[str]:

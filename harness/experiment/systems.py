@@ -252,11 +252,6 @@ class Scorer:
                 scores[name] = _finite(raw, some)
             records = [final.decoded.record, *outcome.records]
             notes += [*(note for record in records for note in record.notes), *outcome.notes]
-        if background.failure:
-            notes.append(
-                f"{attempt.name} could not learn the out-of-set languages, so only its scores for"
-                f" the targets tell them apart. The cause: {background.failure}"
-            )
         return FoldScores(
             scores=scores,
             point=attempt.point,

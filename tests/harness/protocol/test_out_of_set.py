@@ -147,8 +147,12 @@ def test_a_speaker_of_both_corpora_is_never_learnt_from_and_scored(project):
 
 
 def test_a_back_end_that_cannot_learn_more_languages_still_gets_a_score(project):
-    finished = write(project, others(length=200), phone_rows(length=200), picky=True).run()
-    assert "mine could not learn the out-of-set languages" in finished.text
+    finished = write(project, others(length=200), phone_rows(length=200), picky=True).run(
+        "--set", "seeds=[1, 2]"
+    )
+    (note,) = (note for note in finished.system("mine")["notes"] if "out-of-set" in note)
+    assert note.startswith("mine could not learn the out-of-set languages, so")
+    assert note.endswith("three languages only") and note in finished.text
     assert separation(harness.load_run(finished.folder).test, "mine") > 0.9
 
 
