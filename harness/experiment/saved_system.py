@@ -8,18 +8,20 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import log_softmax, logsumexp
+from scipy.special import log_softmax
 
+from harness.config.scoring import Costs
 from harness.data.corpus import Utterance
-from harness.data.errors import InputError
+from harness.data.errors import InputError, StageFailure
 from harness.runs.results import Results, SystemInfo
 from harness.runs.run_folder import background_path, model_path
 from harness.scoring.calibration import Calibration
+from harness.scoring.decisions import is_rejected, with_priors
 from harness.scoring.rejection import Rejection, cues_of, leads_of
 from harness.stages.detection import Detector
 from harness.stages.fitted import FittedStage
 from harness.stages.inputs import Batch
-from harness.stages.model_file import read_models
+from harness.stages.model_file import read_models, version_warnings
 from harness.stages.pipeline import FittedPipeline
 from harness.stages.registry import Registry, StageType
 from harness.stages.stage import Stage
@@ -48,7 +50,8 @@ class SavedSystem:
     languages: list[str]
     folds: list[SavedFold]
     """Pipelines that have the same stage share one loaded step."""
-    out_of_set_prior: float
+    costs: Costs
+    warnings: list[str]
 
     @classmethod
     def load(cls, folder: Path, results: Results, system: SystemInfo, registry: Registry) -> Self:
@@ -58,26 +61,20 @@ class SavedSystem:
         if any(len(own) != count for own in members) or len(system.calibrations) < count:
             raise InputError(f"{folder}: the saved models of '{system.name}' are not this run's")
         learnt = {one.name: one.background_languages for one in results.systems}
-        seconds = {
-            name: loader.read(background_path(folder, name))
+        seconds = [
+            _second_models(loader, background_path(folder, name), learnt[name], count)
             for name in system.members
-            if any(learnt[name])
-        }
+        ]
         folds = [
             SavedFold(
                 [own[k] for own in members],
                 system.calibrations[k],
-                [
-                    SecondModel(seconds[name][k], learnt[name][k])
-                    if name in seconds and learnt[name][k]
-                    else None
-                    for name in system.members
-                ],
+                [own[k] for own in seconds],
                 system.rejections[k] if system.rejections else None,
             )
             for k in range(count)
         ]
-        return cls(results.corpus.languages, folds, results.scoring.costs.out_of_set_prior)
+        return cls(results.corpus.languages, folds, results.scoring.costs, sorted(loader.warnings))
 
     @property
     def closed_set(self) -> bool:
@@ -101,14 +98,18 @@ class SavedSystem:
 
         That one takes in the run's own languages that are not candidates.
         """
-        columns = [self.languages.index(language) for language in candidates]
+        columns = list(map(self.languages.index, candidates))
         if self.closed_set:
             return log_softmax(log_likelihoods[:, columns], axis=1)
-        count, prior = len(self.languages), self.out_of_set_prior
-        every = log_softmax(
-            log_likelihoods + np.log([*[(1 - prior) / count] * count, prior]), axis=1
-        )
-        return np.column_stack([every[:, columns], logsumexp(np.delete(every, columns, 1), axis=1)])
+        weighed = with_priors(log_likelihoods[:, :-1], log_likelihoods[:, -1], self.costs, columns)
+        return log_softmax(weighed, axis=1)
+
+    def is_unknown(self, log_likelihoods: np.ndarray, candidates: list[str]) -> np.ndarray:
+        """(utterances,) True where a run would answer "none of the candidates"."""
+        scores = log_likelihoods[:, : len(self.languages)]
+        out_of_set = None if self.closed_set else log_likelihoods[:, -1]
+        columns = list(map(self.languages.index, candidates))
+        return is_rejected(scores, out_of_set, self.costs, candidates=columns)
 
     def by_fold(self, utterances: Sequence[Utterance]) -> np.ndarray:
         """(folds, utterances, columns) calibrated log-likelihoods."""
@@ -143,13 +144,28 @@ class _Loader:
     def __init__(self, registry: Registry, seed: int) -> None:
         self._registry, self._seed = registry, seed
         self._steps: dict[tuple[StageType, str, bytes], FittedStage] = {}
+        self.warnings: set[str] = set()
 
     def read(self, path: Path) -> list[FittedPipeline]:
         """One for each fold."""
         folds, detector = read_models(path, self._registry)
-        return [FittedPipeline(tuple(starmap(self._step, f)), detector=detector) for f in folds]
+        self.warnings.update(warnings := version_warnings(state for _, state in folds[0]))
+        try:
+            return [FittedPipeline(tuple(starmap(self._step, f)), detector=detector) for f in folds]
+        except StageFailure as failure:
+            raise StageFailure("\n".join([str(failure), *warnings])) from None
 
     def _step(self, stage: Stage, state: bytes) -> FittedStage:
         if (key := (stage.type, repr(stage.options), state)) not in self._steps:
             self._steps[key] = FittedStage.load(stage, self._seed, state)
         return self._steps[key]
+
+
+def _second_models(
+    loader: _Loader, path: Path, learnt: list[list[str]], count: int
+) -> list[SecondModel | None]:
+    """One member's, for each fold. `learnt` has their languages, and none where there is no model."""
+    if not any(learnt):
+        return [None] * count
+    pairs = zip(loader.read(path), learnt, strict=False)
+    return [SecondModel(model, languages) if languages else None for model, languages in pairs]

@@ -30,19 +30,32 @@ def is_rejected(
     out_of_set: np.ndarray | None,
     costs: Costs = DEFAULT_SCORING.costs,
     are_llrs: bool = False,
+    candidates: list[int] | None = None,
 ) -> np.ndarray:
     """(utterances,) True where the answer is "none of the languages".
 
     That is where it is more probable than all the targets together, which share the rest of the
     prior equally. Log-likelihoods with no `out_of_set` score cannot say so. Bare LLRs say so when
-    none is above Cavg's threshold.
+    none is above Cavg's threshold. Targets outside the columns `candidates` count as none of them.
     """
     if are_llrs:
         return scores.max(axis=1) <= costs.cavg.threshold
     if out_of_set is None:
         return np.zeros(len(scores), bool)
-    prior = costs.out_of_set_prior
-    return out_of_set + np.log(prior) > logsumexp(scores, axis=1, b=(1 - prior) / scores.shape[1])
+    weighed = with_priors(scores, out_of_set, costs, candidates)
+    return weighed[:, -1] > logsumexp(weighed[:, :-1], axis=1)
+
+
+def with_priors(
+    scores: np.ndarray, out_of_set: np.ndarray, costs: Costs, candidates: list[int] | None = None
+) -> np.ndarray:
+    """(utterances, candidates + 1) log-likelihoods plus log priors. The last is of all the rest."""
+    count, prior = scores.shape[1], costs.out_of_set_prior
+    every = np.column_stack([scores + np.log((1 - prior) / count), out_of_set + np.log(prior)])
+    if candidates is None:
+        return every
+    rest = logsumexp(np.delete(every, candidates, axis=1), axis=1)
+    return np.column_stack([every[:, candidates], rest])
 
 
 def open_set_llrs(

@@ -9,14 +9,15 @@ release wrote none, and its systems get the default one.
 """
 
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from harness.data.errors import InputError
-from harness.data.saving import from_npz, to_npz
+from harness.data.saving import from_npz, scikit_learn_version, to_npz
 from harness.files.document import Document, Place
 from harness.stages.detection import DEFAULT_DETECTOR, Detector
 from harness.stages.registry import Registry
@@ -47,7 +48,15 @@ def read_models(path: Path, registry: Registry) -> tuple[list[SavedStages], Dete
         entries = from_npz(path.read_bytes())
         kinds = [entry["kind"] for entry in entries]
         folds = list(zip(*map(_by_fold, entries), strict=True))
-    except (ValueError, KeyError, TypeError, AttributeError, EOFError, zipfile.BadZipFile) as error:
+        warnings = version_warnings(state for _, state in folds[0])
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        EOFError,
+        zipfile.BadZipFile,
+    ) as error:
         raise InputError(f"{path}: not a saved system, or a damaged one: {error}") from None
     if kinds != ["front_end", *["representation"] * (len(kinds) - 2), "back_end"]:
         raise InputError(f"{path}: its stages are out of order")
@@ -63,10 +72,20 @@ def read_models(path: Path, registry: Registry) -> tuple[list[SavedStages], Dete
             for fold in folds
         ]
     except InputError as error:
-        raise InputError(
-            f"{error} If it is from a plugin file that you trust, add --plugin FILE."
-        ) from None
+        advice = "If it is from a plugin file that you trust, add --plugin FILE."
+        raise InputError(" ".join([str(error), advice, *warnings])) from None
     return models, detector
+
+
+def version_warnings(states: Iterable[bytes]) -> list[str]:
+    """scikit-learn does not promise that an estimator works alike in another of its versions."""
+    saved = set(filter(None, map(scikit_learn_version, states)))
+    return [
+        f"This system was saved with scikit-learn {version}, and {installed} is installed, in which it"
+        f" may fail or answer differently. To be sure of it, install scikit-learn=={version}."
+        for version in sorted(saved)
+        if version != (installed := metadata.version("scikit-learn"))
+    ]
 
 
 def _by_fold(entry: dict[str, Any]) -> list[tuple[Any, bytes]]:

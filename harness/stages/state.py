@@ -14,7 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from harness.data.plugin_classes import PluginClasses
+from harness.data.errors import InputError
+from harness.data.plugin_classes import PluginClasses, Unsaveable
 from harness.data.saved_estimators import is_estimator
 from harness.data.saved_networks import Weights, is_torch
 from harness.data.saving import Exact, Saveable, can_describe, from_npz, to_npz
@@ -55,7 +56,10 @@ def state_of(instance: Any, stage: Stage, seed: int) -> bytes | None:
 
 
 def restore(instance: Any, stage: Stage, data: bytes) -> None:
-    state = from_npz(data, PluginClasses(stage.type.module))
+    try:
+        state = from_npz(data, PluginClasses(stage.type.module))
+    except Unsaveable as error:
+        raise InputError(f"its saved state was not opened, since {error}") from None
     if isinstance(state, dict):
         if ATTRIBUTES in state:
             layers = _with_modules(state.pop(LAYERS, {}), instance)

@@ -49,7 +49,7 @@ class Identifier:
         where = SystemOnDisc(folder, chosen.name, tuple(path.resolve() for path in plugins))
         system = loaded(where)
         candidates = choose_candidates(system.languages, languages, system.closed_set)
-        warnings = [] if name else passed_over(results, chosen)
+        warnings = system.warnings + ([] if name else passed_over(results, chosen))
         if len(system.folds) < results.corpus.folds:
             warnings.append(
                 f"This folder holds only the first of the run's {results.corpus.folds} models,"
@@ -101,16 +101,14 @@ class Identifier:
         windows = list(compress((w for one in excerpts for w in one.windows), has_speech))
         if not windows:
             probabilities = softmax(log_posteriors[0])
-            return self._decided(answer, probabilities, self._outcome(probabilities))
+            (is_unknown,) = self.system.is_unknown(scores, self.candidates)
+            count = len(self.candidates)
+            outcome = count if is_unknown else int(probabilities[:count].argmax())
+            return self._decided(answer, probabilities, outcome)
         path = timeline.best_path(log_posteriors)
         answer = replace(answer, segments=timeline.segments(windows, list(map(self._named, path))))
         shares = timeline.shares(windows, log_posteriors, path)
         return self._decided(answer, shares, int(shares.argmax()))
-
-    def _outcome(self, probabilities: np.ndarray) -> int:
-        """As in a run, `unknown` must be more probable than all the candidates together."""
-        count = len(self.candidates)
-        return count if probabilities[count:].sum() > 0.5 else int(probabilities[:count].argmax())
 
     def _decided(self, answer: Identified, probabilities: np.ndarray, outcome: int) -> Identified:
         language = self._named(outcome)
