@@ -14,7 +14,7 @@ install: .venv/installed
 	touch $@
 
 neural: install
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[neural]"
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[neural,speechbrain]"
 
 test: install
 	$(BIN)/pytest -m "not install" --numprocesses 2 --dist loadfile

@@ -1,17 +1,33 @@
 """Front-ends on pretrained networks. They need the extra `neural`."""
 
 import harness
+from harness_neural.audio_classifier import AudioClassifier
 from harness_neural.ctc import CtcPhones
+from harness_neural.encoder import Encoder
+from harness_neural.speechbrain_classifier import SpeechBrainClassifier
 from harness_neural.whisper_front_ends import WhisperEmbedding, WhisperLanguages, WhisperPhones
-from harness_neural.zero_shot import WhisperChoice
+from harness_neural.zero_shot import WhisperChoice, ZeroShot
 
-__all__ = ["CtcPhones", "WhisperChoice", "WhisperEmbedding", "WhisperLanguages", "WhisperPhones"]
+__all__ = [
+    "AudioClassifier",
+    "CtcPhones",
+    "Encoder",
+    "SpeechBrainClassifier",
+    "WhisperChoice",
+    "WhisperEmbedding",
+    "WhisperLanguages",
+    "WhisperPhones",
+    "ZeroShot",
+]
 
 
 @harness.hookimpl
 def harness_front_ends() -> dict[str, type[harness.FrontEnd]]:
     return {
+        "audio-classifier": AudioClassifier,
         "ctc": CtcPhones,
+        "encoder": Encoder,
+        "speechbrain": SpeechBrainClassifier,
         "whisper-embedding": WhisperEmbedding,
         "whisper-languages": WhisperLanguages,
         "whisper-phones": WhisperPhones,
@@ -20,4 +36,4 @@ def harness_front_ends() -> dict[str, type[harness.FrontEnd]]:
 
 @harness.hookimpl
 def harness_back_ends() -> dict[str, type[harness.BackEnd]]:
-    return {"whisper-choice": WhisperChoice}
+    return {"whisper-choice": WhisperChoice, "zero-shot": ZeroShot}

@@ -9,7 +9,7 @@ import numpy as np
 from annotated_types import Ge
 
 import harness
-from harness_neural.audio_parts import parts
+from harness_neural.audio_parts import LONGEST_PART, parts
 from harness_neural.pretrained import (
     Checkpoint,
     Pretrained,
@@ -18,9 +18,6 @@ from harness_neural.pretrained import (
     loading,
     one_thread,
 )
-
-LONGEST_PART = 30
-"""Seconds. Attention's cost grows with the square of the length."""
 
 
 @dataclass

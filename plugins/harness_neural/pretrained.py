@@ -1,6 +1,8 @@
 """What the neural front-ends share: naming a checkpoint, and loading it."""
 
 import contextlib
+import json
+import pickle
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -26,6 +28,8 @@ class Pretrained:
     takes: ClassVar[str] = "audio"
     requires: ClassVar[tuple[str, ...]] = ("torch", "transformers")
     extra: ClassVar[str] = "neural"
+    main_file: ClassVar[str] = "config.json"
+    """One that every checkpoint of its kind has."""
 
     model: str = "openai/whisper-tiny"
     """A name on Hugging Face."""
@@ -34,13 +38,13 @@ class Pretrained:
     revision: str = field(default="main", kw_only=True)
     """A branch, tag or commit of `model`."""
 
-    @staticmethod
-    def pin(options: Mapping[str, Any]) -> dict[str, str]:
+    @classmethod
+    def pin(cls, options: Mapping[str, Any]) -> dict[str, str]:
         """The commit that the revision stands for today, so that a new one has another cache key."""
         if options.get("folder") or Path(options["model"]).is_dir():
             return {}
         try:
-            return {"revision": _commit(options["model"], options["revision"])}
+            return {"revision": _commit(options["model"], options["revision"], cls.main_file)}
         except OSError, ValueError:  # loading it will fail too, and say why
             return {}
 
@@ -52,17 +56,38 @@ class Pretrained:
             files = tuple((name, stat.st_size, stat.st_ctime_ns) for name, stat in stats.items())
             return Checkpoint(str(folder.absolute()), files=files)
         with loading(self.model):
-            self.revision = _commit(self.model, self.revision)
+            self.revision = _commit(self.model, self.revision, self.main_file)
         return Checkpoint(self.model, self.revision)
 
 
-def _commit(model: str, revision: str) -> str:
+def _commit(model: str, revision: str, file: str) -> str:
     """With no connection, it is the one that was last downloaded."""
     if re.fullmatch("[0-9a-f]{40}", revision):
         return revision
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download(model, "config.json", revision=revision)).parent.name
+    return Path(hf_hub_download(model, file, revision=revision)).parent.name
+
+
+def file_of(checkpoint: Checkpoint, name: str) -> Path:
+    """It is downloaded alone, so that a model can be checked without its weights."""
+    if checkpoint.revision is None:
+        if not (path := Path(checkpoint.source, name)).is_file():
+            raise ValueError(f"it has no {name}")
+        return path
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(checkpoint.source, name, revision=checkpoint.revision))
+
+
+def read_json(checkpoint: Checkpoint, name: str) -> dict[str, Any]:
+    return json.loads(file_of(checkpoint, name).read_bytes())
+
+
+def device() -> str:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 @contextlib.contextmanager
@@ -91,6 +116,9 @@ def loading(source: str) -> Iterator[None]:
     except (OSError, ValueError) as error:
         cause = str(error).partition("\n")[0].partition(" Please do not set")[0]
         raise harness.InputError(f"cannot load the model '{source}': {cause}") from None
+    except pickle.UnpicklingError:
+        cause = "its file of weights is damaged, or holds more than weights"
+        raise harness.InputError(f"cannot load the model '{source}': {cause}") from None
     finally:
         logging.set_verbosity(verbosity)
         if has_bars:
@@ -104,14 +132,21 @@ def load_part(loader: Any, checkpoint: Checkpoint, **options: Any) -> Any:
     )
 
 
-def load_network(loader: Any, checkpoint: Checkpoint) -> Any:
-    """From safetensors, and on a GPU if there is one."""
+def load_network(loader: Any, checkpoint: Checkpoint, or_bin: bool = False, **options: Any) -> Any:
+    """From safetensors, and on a GPU if there is one.
+
+    With `or_bin`, failing that from a .bin file: a pickle, from which only tensors are taken.
+    """
     import torch
 
-    network, found = load_part(
-        loader, checkpoint, use_safetensors=True, dtype=torch.float32, output_loading_info=True
-    )
+    options |= {"dtype": torch.float32, "output_loading_info": True, "weights_only": True}
+    try:
+        network, found = load_part(loader, checkpoint, use_safetensors=True, **options)
+    except OSError:
+        if not or_bin:
+            raise
+        network, found = load_part(loader, checkpoint, use_safetensors=False, **options)
     # transformers fills a missing weight at random. wav2vec2's mask is used only in training.
     if missing := sorted(key for key in found["missing_keys"] if "masked_spec_embed" not in key):
         raise ValueError(f"it lacks {len(missing)} weights, such as {missing[0]}")
-    return network.requires_grad_(False).eval().to("cuda" if torch.cuda.is_available() else "cpu")
+    return network.requires_grad_(False).eval().to(device())

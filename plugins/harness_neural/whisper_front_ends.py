@@ -11,6 +11,7 @@ from annotated_types import Ge
 import harness
 from harness_hybrid import ReadyClassifier
 from harness_neural.pretrained import Checkpoint, Pretrained, one_thread
+from harness_neural.zero_shot import whisper_labels
 
 if TYPE_CHECKING:
     from harness_neural.whisper import Whisper
@@ -69,6 +70,9 @@ class WhisperEmbedding(_WhisperVectors):
 
 class WhisperLanguages(_WhisperVectors):
     """Whisper's own language detection: a score for each language that it knows."""
+
+    def score_labels(self) -> list[str]:
+        return whisper_labels(self.checkpoint)
 
     @one_thread()
     def transform(self, signals: Sequence[np.ndarray]) -> list[np.ndarray]:
