@@ -16,6 +16,8 @@ from harness.data.ngrams import count_ngrams, ngram_codes
 from harness.data.phones import Alphabet, Inventory, Labels, Phones
 from harness.data.saving import Saveable
 from harness.data.speech import Span
+from harness.engine.bars import ShowProgress, progress
+from harness.engine.checkpoints import Checkpoint, checkpoint
 from harness.engine.parallel import Workers, batches, parallel_map, scratch_folder
 from harness.files.audio import read_audio
 from harness.files.disc import SOUND_SUFFIXES, walk
@@ -36,6 +38,7 @@ from harness.stages.contract import (
     HasNotes,
     HasSampleRate,
     HasScoreLabels,
+    HasTrainingCurve,
     LearnsFromUtterances,
     MaySkipTraining,
     NeedsModules,
@@ -44,17 +47,23 @@ from harness.stages.contract import (
     RecognisesLayout,
     Representation,
     Saves,
+    SetsValidationShare,
     SpeechDetector,
     TunesApart,
+    Validates,
+    WantsResources,
 )
 from harness.stages.estimator import Estimator
 from harness.stages.hookspecs import hookimpl
+from harness.stages.resources import Resources
+from harness.stages.validation import Validation
 
 __all__ = [
     "SOUND_SUFFIXES",
     "Alphabet",
     "Audio",
     "BackEnd",
+    "Checkpoint",
     "ChecksBeforeRun",
     "Corpus",
     "CorpusGenerator",
@@ -70,6 +79,7 @@ __all__ = [
     "HasNotes",
     "HasSampleRate",
     "HasScoreLabels",
+    "HasTrainingCurve",
     "InputError",
     "Inventory",
     "Labels",
@@ -83,10 +93,13 @@ __all__ = [
     "ReportPlot",
     "ReportTable",
     "Representation",
+    "Resources",
     "Row",
     "Saveable",
     "Saves",
     "Seconds",
+    "SetsValidationShare",
+    "ShowProgress",
     "Sounds",
     "Span",
     "SpeechDetector",
@@ -95,14 +108,19 @@ __all__ = [
     "Table",
     "TunesApart",
     "Utterance",
+    "Validates",
+    "Validation",
+    "WantsResources",
     "Workers",
     "batches",
+    "checkpoint",
     "count_ngrams",
     "hookimpl",
     "is_placeholder",
     "ngram_codes",
     "parallel_map",
     "plain_name",
+    "progress",
     "read_audio",
     "read_table",
     "read_text",

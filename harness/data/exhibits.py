@@ -1,5 +1,6 @@
 """Tables and plots as plain data. A fitted stage adds its own to the report with `exhibits()`."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,3 +27,12 @@ class ReportPlot:
 
 
 Exhibit = ReportTable | ReportPlot
+
+
+def epoch_plot(title: str, y_label: str, values: Mapping[str, Iterable[float]]) -> ReportPlot:
+    """A line for each name, through its value in each epoch."""
+    series = {
+        name: [(float(epoch), float(value)) for epoch, value in enumerate(own, start=1)]
+        for name, own in values.items()
+    }
+    return ReportPlot(title, "Epoch", y_label, series, lines=True)

@@ -66,6 +66,8 @@ class _Memory:
 @dataclass
 class _Watch:
     known: Collection[Path]
+    earlier: Reads = field(default_factory=dict)
+    """What the plugin's options name, and what it had opened before."""
     opened: Reads = field(default_factory=dict)
 
 
@@ -127,6 +129,18 @@ def collecting() -> Iterator[None]:
         _collections.pop()
 
 
+@contextlib.contextmanager
+def collecting_so_far() -> Iterator[None]:
+    """For an entry that is stored in the middle of a stage's work, and depends on what that has read."""
+    so_far = dict(collected())
+    if watch := _watches[-1]:
+        merge(so_far, watch.earlier)
+        merge(so_far, _settled(watch.opened))
+    with collecting():
+        merge(collected(), so_far)
+        yield
+
+
 def collected() -> Reads:
     """What the innermost `collecting` block has read so far."""
     return _collections[-1] if _collections else {}
@@ -138,7 +152,7 @@ def watching(
 ) -> Iterator[None]:
     """Collect what a plugin's options have `named` and, with `opens`, what it opens beside `known`."""
     memory, before = MEMORIES[plugin], {name: read_now(name) for name in named}
-    watch, places = _Watch(set(known)), {_place(name) for name in named}
+    watch, places = _Watch(set(known), memory.opened | before), {_place(name) for name in named}
     try:
         with _listening(watch if opens else None):
             yield

@@ -25,6 +25,8 @@ RESTART_SECONDS = 30
 TASKS_A_THREAD = 8
 """How many are sent ahead, which bounds the results that wait in the workers' memory."""
 FOLDERS_CHECKED = 100
+GPU = "GPU"
+"""The resource that a worker declares, as in `dask worker --resources GPU=1`."""
 
 
 @dataclass
@@ -48,19 +50,21 @@ class Cluster:
             heading = "The cache, corpus and plugin files must be on a file system that the workers share:"
             raise InputError(listing(heading, problems))
 
-    def map(self, tasks: Iterator[Task]) -> Iterator[bytes]:
+    def map(self, tasks: Iterator[Task], wants_gpu: bool) -> Iterator[bytes]:
         """The results in order. Dask gives a dead worker's tasks to the others."""
         from distributed import KilledWorker
 
         waiting: deque[Any] = deque()
         try:
-            ahead = 0
+            ahead, resources = 0, {GPU: 1} if wants_gpu and self._has_gpus() else None
             for task in tasks:
                 # A worker has its own copies of installed files, and checks those itself.
                 sent = replace(task, code=replace(task.code, hashed={}))
                 with self._reaching():
                     waiting.append(
-                        self.client.submit(_run, self.code, pickle.dumps(sent), pure=False)
+                        self.client.submit(
+                            _run, self.code, pickle.dumps(sent), pure=False, resources=resources
+                        )
                     )
                 if len(waiting) > ahead:  # the cluster may have grown
                     ahead = TASKS_A_THREAD * max(self.threads(), 1)
@@ -80,6 +84,11 @@ class Cluster:
     def threads(self) -> int:
         with self._reaching():
             return sum(self.client.nthreads().values())
+
+    def _has_gpus(self) -> bool:
+        with self._reaching():
+            workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
+        return any(worker["resources"].get(GPU, 0) >= 1 for worker in workers)
 
     def _result(self, future: Any) -> bytes:
         staffed = time.monotonic()

@@ -15,9 +15,12 @@ from typing import TYPE_CHECKING
 
 from harness.data import reads
 from harness.data.errors import StageFailure, naming
+from harness.engine.bars import progress, relaying, showing_in
 from harness.engine.caller_state import caller_state_kept
+from harness.engine.gpu import has_gpu
 from harness.engine.tasks import Task, end_with, pack, perform, unpack
 from harness.stages.reloading import loaded_code
+from harness.stages.resources import ONE_THREAD, Resources
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -51,10 +54,11 @@ class Workers:
             # One thread a task, here as in the workers: sums then round alike for any `jobs`.
             stack.enter_context(threadpool_limits(1))
             stack.callback(_WORKERS.reset, _WORKERS.set(self))
+            stack.enter_context(showing_in(self.progress))
             if self.scheduler and self.scratch:
                 from harness.engine.cluster import connect
 
-                with _bar(self.progress, f"Waiting for workers at {self.scheduler}", None):
+                with progress(f"Waiting for workers at {self.scheduler}", None):
                     connecting = connect(
                         self.scheduler, self.plugin_files, self.modules, self.scratch
                     )
@@ -67,53 +71,52 @@ _WORKERS: ContextVar[Workers | None] = ContextVar("workers", default=None)
 
 
 def parallel_map[Item, Result](
-    function: Callable[[Item], Result], items: Sequence[Item], description: str, apart: bool = False
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    description: str,
+    apart: bool = False,
+    resources: Resources = ONE_THREAD,
 ) -> Iterator[Result]:
     """`function(item)` for each item, in order, on the run's workers. Both must pickle.
 
     A lone item runs in this process, unless `apart`. An item that kills its worker whenever it
-    runs raises `StageFailure` in its turn.
+    runs raises `StageFailure` in its turn. `resources` are what each item takes up.
     """
+    if not items:
+        return
+    workers, cluster = _WORKERS.get() or Workers(jobs=1), _CLUSTER.get()
+    code = loaded_code(workers.plugin_files, workers.modules, workers._token)
+    jobs, is_watched = _at_once(workers, resources), reads.is_watching()
+    with contextlib.ExitStack() as stack:
+        show = stack.enter_context(progress(description, len(items)))
+        if not cluster and (jobs == 1 or (len(items) == 1 and not apart)):
+            results: Iterator[Result] = map(function, items)
+        else:
+            # A stage's own tasks get no bars, since drawing them would count as its reading.
+            bars = None if is_watched else stack.enter_context(relaying(workers.scratch))
+            task = partial(pack, code, is_watched, bars, function)
+            if cluster:
+                results = map(unpack, cluster.map(map(task, items), resources.gpu))
+            else:
+                results = map(unpack, _in_processes(task, items, jobs))
+        for done, result in enumerate(results, start=1):
+            show(done)
+            yield result
+
+
+def _at_once(workers: Workers, resources: Resources) -> int:
+    """How many such tasks this machine has room for."""
     import joblib
 
-    workers = _WORKERS.get() or Workers(jobs=1)
-    task = partial(
-        pack,
-        loaded_code(workers.plugin_files, workers.modules, workers._token),
-        reads.is_watching(),
-        function,
-    )
-    jobs = workers.jobs or joblib.cpu_count()
-    if cluster := _CLUSTER.get():
-        results: Iterator[Result] = map(unpack, cluster.map(map(task, items)))
-    elif jobs == 1 or not items or (len(items) == 1 and not apart):
-        results = map(function, items)
-    else:
-        results = map(unpack, _in_processes(task, items, jobs))
-    with _bar(workers.progress if items else None, description, len(items)) as advance:
-        for result in results:
-            advance()
-            yield result
+    if resources.gpu and has_gpu():
+        return 1
+    return max((workers.jobs or joblib.cpu_count()) // resources.threads, 1)
 
 
 def require_shared(paths: Sequence[Path]) -> None:
     """On a cluster, refuse files that its workers cannot see."""
     if cluster := _CLUSTER.get():
         cluster.require_shared(paths)
-
-
-@contextlib.contextmanager
-def _bar(
-    progress: Progress | None, description: str, total: int | None
-) -> Iterator[Callable[[], None]]:
-    if progress is None:
-        yield lambda: None
-        return
-    bar = progress.add_task(description, total=total)
-    try:
-        yield lambda: progress.advance(bar)
-    finally:
-        progress.remove_task(bar)
 
 
 def _in_processes[Item](

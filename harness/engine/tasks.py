@@ -6,9 +6,11 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from harness.data import reads
+from harness.engine.bars import showing_in
 from harness.stages.reloading import LoadedCode
 
 PARENT_CHECK_SECONDS = 0.5
@@ -21,12 +23,16 @@ class Task:
     """A function and its argument, pickled apart, since they may name classes that `code` brings."""
     watched: bool
     """A stage sent it, so the files that it opens count as that stage's."""
+    bars: Path | None
+    """The folder in which it shows its progress."""
 
 
-def pack(code: LoadedCode, watched: bool, function: Callable[[Any], Any], item: Any) -> Task:
+def pack(
+    code: LoadedCode, watched: bool, bars: Path | None, function: Callable[[Any], Any], item: Any
+) -> Task:
     import cloudpickle
 
-    return Task(code, cloudpickle.dumps((function, item)), watched)
+    return Task(code, cloudpickle.dumps((function, item)), watched, bars)
 
 
 def perform(task: Task) -> bytes:
@@ -34,7 +40,7 @@ def perform(task: Task) -> bytes:
     import cloudpickle
 
     task.code.adopt()
-    with reads.watching_apart(task.watched) as opened:
+    with reads.watching_apart(task.watched) as opened, showing_in(task.bars):
         function, item = pickle.loads(task.call)
         result = function(item)
     return cloudpickle.dumps((result, opened))

@@ -17,6 +17,7 @@ from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.data.phones import Phones
 from harness.data.speech import Speech
 from harness.engine.cache import Cache
+from harness.engine.checkpoints import resumable
 from harness.engine.parallel import batches, parallel_map
 from harness.experiment.outputs import OutputList
 from harness.protocol.corpora import with_corpora
@@ -24,8 +25,15 @@ from harness.protocol.folds import Fold
 from harness.protocol.speech import SpeechFinder
 from harness.runs.timing import Timings
 from harness.runs.trials import DecodedPhones
-from harness.stages.fitted import FittedStage, StageRecord, Training, needed_for_training
+from harness.stages.fitted import (
+    FittedStage,
+    StageRecord,
+    Training,
+    needed_for_training,
+    wanted_resources,
+)
 from harness.stages.inputs import has_speech, is_empty, vector_size
+from harness.stages.resources import ONE_THREAD
 from harness.stages.stage import Stage
 
 SECONDS_A_PACK = 600
@@ -141,7 +149,7 @@ class Decoder:
                 if entry is None:
                     self._cache.before_work("train")
                     timing.cached = False
-                    with reads.collecting(), blaming(stage.name):
+                    with reads.collecting(), blaming(stage.name), resumable(self._cache, key):
                         front_end = FittedStage.fit(stage, seed, Training(train))
                         entry = self._cache.store(
                             f"{key}/front-end", (front_end, front_end.record())
@@ -168,7 +176,10 @@ class Decoder:
                 timing.cached = False
             tasks = batches(missing, [u.seconds or 1 for _, u in missing], SECONDS_A_PACK)
             task = partial(_decode, cache, decoded.key, decoded.stage.without_corpora())
-            for summaries in parallel_map(task, tasks, f"Decoding with {name}"):
+            resources = wanted_resources(decoded.stage) if tasks else ONE_THREAD
+            for summaries in parallel_map(
+                task, tasks, f"Decoding with {name}", resources=resources
+            ):
                 known |= summaries
 
     def _take_from_cache(self, decoded: Decoded, wanted: Set[str]) -> None:

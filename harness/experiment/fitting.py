@@ -1,7 +1,7 @@
 """The task that fits representations and back-ends on one training set, and scores other sets."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -11,12 +11,14 @@ from harness.data import reads
 from harness.data.errors import StageFailure
 from harness.data.fingerprint import code_fingerprint, fingerprint
 from harness.engine.cache import Cache, WouldRun
+from harness.engine.checkpoints import resumable
 from harness.engine.parallel import parallel_map
 from harness.experiment.outputs import OutputList, PackReader
 from harness.experiment.sharing import SAMPLE, SharedFits
-from harness.stages.fitted import StageRecord, Training
+from harness.stages.fitted import StageRecord, Training, wanted_resources
 from harness.stages.inputs import Batch, LazySequence, batch_of
 from harness.stages.pipeline import FittedPipeline
+from harness.stages.resources import Resources, enough_for
 from harness.stages.stage import Stage
 
 
@@ -132,11 +134,24 @@ def _fit_shared_representations(jobs: list[Job], cache: Cache) -> dict[Job, floa
 
 
 def _run_all(jobs: list[Job], cache: Cache, description: str) -> list[JobResult | StageFailure]:
+    """Those that want the same resources run together."""
+    alike = defaultdict(list)
+    results: dict[Job, JobResult | StageFailure] = {}
+    for job in jobs:
+        alike[enough_for(map(wanted_resources, job.representations + job.back_ends))].append(job)
+    for resources, some in alike.items():
+        results |= dict(zip(some, _run_alike(some, cache, description, resources), strict=True))
+    return [results[job] for job in jobs]
+
+
+def _run_alike(
+    jobs: list[Job], cache: Cache, description: str, resources: Resources
+) -> list[JobResult | StageFailure]:
     results: list[JobResult | StageFailure] = []
     while rest := jobs[len(results) :]:
         try:
             for result in parallel_map(
-                partial(_run, cache), rest, description, apart=bool(results)
+                partial(_run, cache), rest, description, bool(results), resources
             ):
                 results.append(result)
         except StageFailure as failure:  # it kills its worker; the others go on
@@ -168,11 +183,12 @@ def _run(cache: Cache, job: Job) -> JobResult | StageFailure:
 def _outcome(
     job: Job, before: FittedPipeline, back_end: Stage, scored: list[Batch], fits: SharedFits
 ) -> Outcome:
+    key = job.fit_key((*job.representations, back_end))
     if back_end.can.tunes_apart:  # it is slow, so the final fit takes the chosen point's
-        key = job.fit_key((*job.representations, back_end))
         pipeline = fits.fit(before, back_end, job.seeds[-1], key)
     else:
-        pipeline = before.fit(back_end, job.seeds[-1])
+        with resumable(fits.cache, key):
+            pipeline = before.fit(back_end, job.seeds[-1])
     scores = [pipeline.score(batch, fits.languages) for batch in scored]
     records = pipeline.save() if job.final else []
     return Outcome(scores, records, pipeline.notes, [step.is_random for step in pipeline.steps])

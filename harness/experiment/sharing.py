@@ -8,21 +8,28 @@ treats a few training utterances exactly as the original did. Elsewhere the job 
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from harness.data.errors import StageFailure, blaming
 from harness.engine.cache import Cache
+from harness.engine.checkpoints import resumable
+from harness.stages.abilities import Abilities
 from harness.stages.fitted import FittedStage
 from harness.stages.inputs import Batch
 from harness.stages.pipeline import FittedPipeline
 from harness.stages.stage import Stage
 
 SAMPLE = 4
+DEVICE_TOLERANCE = 1e-3
+"""Relative to the largest output, between a GPU and a processor."""
 
 
 @dataclass(frozen=True)
 class _Entry:
     step: FittedStage | None
     """None if it cannot be stored."""
-    sample_hash: str = ""
+    sample: str | np.ndarray = ""
+    """What it made of the sample."""
 
 
 @dataclass(frozen=True)
@@ -34,13 +41,17 @@ class SharedFits:
 
     def fit(self, before: FittedPipeline, stage: Stage, seed: int, key: str) -> FittedPipeline:
         """`before.fit(stage, seed)`, through the cache."""
+        with resumable(self.cache, key):
+            return self._fit(before, stage, seed, key)
+
+    def _fit(self, before: FittedPipeline, stage: Stage, seed: int, key: str) -> FittedPipeline:
         if self.cache.holds(key):
             stored = self._stored(before, stage, key)
             return before.then(stored) if stored else before.fit(stage, seed)
         fitted = before.fit(stage, seed)
         try:
             with blaming(stage.name):
-                self.cache.store(key, _Entry(fitted.steps[-1], self._sample_hash(fitted)))
+                self.cache.store(key, _Entry(fitted.steps[-1], self._of_sample(fitted)))
         except StageFailure:
             self.cache.store(key, _Entry(None))
         # This job takes the stored one too, since a pickled array may round otherwise.
@@ -53,14 +64,25 @@ class SharedFits:
             with stage.running():
                 entry = self.cache.load(key)
             if entry and entry.step:
-                found = self._sample_hash(FittedPipeline((*before.steps, entry.step)))
-                return entry.step if found == entry.sample_hash else None
+                found = self._of_sample(FittedPipeline((*before.steps, entry.step)))
+                return entry.step if _agree(found, entry.sample) else None
         return None
 
-    def _sample_hash(self, pipeline: FittedPipeline) -> str:
+    def _of_sample(self, pipeline: FittedPipeline) -> str | np.ndarray:
+        """A hash; or the numbers themselves, from stages that round otherwise on another device."""
         import joblib
 
         batch = pipeline.transform(self.sample)
-        if pipeline.steps[-1].stage.type.kind == "back_end":
-            return str(joblib.hash(pipeline.score(batch, self.languages)))
-        return str(joblib.hash(batch.inputs))
+        is_back_end = pipeline.steps[-1].stage.type.kind == "back_end"
+        made = pipeline.score(batch, self.languages) if is_back_end else batch.inputs
+        may_use_gpu = any(Abilities(step.instance).resources.gpu for step in pipeline.steps)
+        if may_use_gpu and isinstance(made, np.ndarray) and made.dtype.kind == "f":
+            return made
+        return str(joblib.hash(made))
+
+
+def _agree(found: str | np.ndarray, expected: str | np.ndarray) -> bool:
+    if isinstance(found, str) or isinstance(expected, str):
+        return type(found) is type(expected) and found == expected
+    margin = DEVICE_TOLERANCE * np.abs(expected[np.isfinite(expected)]).max(initial=0)
+    return found.shape == expected.shape and np.allclose(found, expected, 0, margin, equal_nan=True)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from harness.stages.resources import ONE_THREAD, Resources
 from harness.stages.signatures import arguments
+from harness.stages.validation import DEFAULT_SHARE
 
 DEFAULT_SAMPLE_RATE = 16_000
 
@@ -84,8 +86,8 @@ class Abilities:
 
     @property
     def fits_and_transforms(self) -> bool:
-        """It has `fit_transform`, and using that would not keep the speakers from its `fit`."""
-        if not hasattr(self.stage, "fit_transform"):
+        """It has `fit_transform`, and using that would keep nothing from its `fit` or the next's."""
+        if self.validates or not hasattr(self.stage, "fit_transform"):
             return False
         return self.takes_groups("fit_transform") or not self.takes_groups("fit")
 
@@ -96,7 +98,28 @@ class Abilities:
 
     @property
     def tunes_apart(self) -> bool:
-        return getattr(self.stage, "tunes_apart", False)
+        return getattr(self.stage, "tunes_apart", self.validates or self.wants_resources)
+
+    @property
+    def validates(self) -> bool:
+        return self.learns and "validation" in arguments(self.stage.fit)
+
+    @property
+    def validation_share(self) -> float:
+        return getattr(self.stage, "validation_share", DEFAULT_SHARE)
+
+    @property
+    def wants_resources(self) -> bool:
+        return hasattr(self.stage, "wanted_resources")
+
+    @property
+    def resources(self) -> Resources:
+        """Of an instance."""
+        return self.stage.wanted_resources() if self.wants_resources else ONE_THREAD
+
+    @property
+    def training_curve(self) -> dict[str, list[float]]:
+        return getattr(self.stage, "training_curve_", {})
 
     def takes_groups(self, method: str) -> bool:
         function = getattr(self.stage, method, None)

@@ -13,6 +13,8 @@ import numpy as np
 from harness.data.corpus import Corpus, Utterance
 from harness.data.exhibits import Exhibit
 from harness.data.speech import Span
+from harness.stages.resources import Resources
+from harness.stages.validation import Validation
 
 
 class CorpusReader(Protocol):
@@ -108,6 +110,18 @@ class HasNotes(Protocol):
     notes_: list[str]
 
 
+class HasTrainingCurve(Protocol):
+    """Losses by name, each with a value for every epoch. The report plots them."""
+
+    training_curve_: dict[str, list[float]]
+
+
+class WantsResources(Protocol):
+    """For a front-end, a representation or a back-end."""
+
+    def wanted_resources(self) -> Resources: ...
+
+
 class HasCitation(Protocol):
     citation: ClassVar[str]
 
@@ -180,7 +194,28 @@ class FitsAndTransforms(Protocol):
     def fit_transform(self, inputs: Any, languages: np.ndarray, /) -> Any: ...
 
 
+class Validates(Protocol):
+    """It gets some of the training speakers as `validation`, and only the others to learn from.
+
+    That is None where no language has two speakers.
+    """
+
+    def fit(
+        self, inputs: Any, languages: np.ndarray, /, *, validation: Validation | None
+    ) -> object: ...
+
+
+class SetsValidationShare(Protocol):
+    """Of each language's training utterances, from 0 to 0.5. It is 0.1 otherwise."""
+
+    @property
+    def validation_share(self) -> float: ...
+
+
 class TunesApart(Protocol):
-    """A slow back-end: each point of its grid is a task of its own, and its fit is cached."""
+    """A slow back-end: each point of its grid is a task of its own, and its fit is cached.
+
+    One that validates or wants resources counts as slow, unless it says otherwise.
+    """
 
     tunes_apart: ClassVar[bool]

@@ -1,7 +1,7 @@
 """One stage after fitting. Every call into a plugin's stage, but a reader, is here."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -9,15 +9,18 @@ from typing import Any, Self
 import numpy as np
 
 from harness.data.corpus import Corpus, Utterance
-from harness.data.errors import InputError, blaming, is_interruption
-from harness.data.exhibits import Exhibit
+from harness.data.errors import InputError, StageFailure, blaming, is_interruption
+from harness.data.exhibits import Exhibit, epoch_plot
 from harness.files.audio import read_samples
 from harness.files.features import read_features
 from harness.stages.abilities import Abilities
 from harness.stages.convergence import NOT_CONVERGED, noting_convergence
+from harness.stages.inputs import rows_of
 from harness.stages.randomness import Draws
+from harness.stages.resources import ONE_THREAD, Resources, using_threads
 from harness.stages.stage import Stage
 from harness.stages.state import NOT_SAVED, restore, state_of
+from harness.stages.validation import Validation, held_out, unvalidated_notes
 
 LEAST_PROBABILITY = 1e-4
 
@@ -28,6 +31,12 @@ class Training:
     """Whole utterances for a front-end or an effect; for any other stage, what the one before it gave."""
     languages: Sequence[str] = ()
     speakers: Sequence[str] = ()
+
+    def only(self, chosen: np.ndarray) -> Training:
+        rows = np.flatnonzero(chosen)
+        return Training(
+            *(rows_of(part, rows) for part in (self.inputs, self.languages, self.speakers))
+        )
 
 
 @dataclass(frozen=True)
@@ -49,7 +58,7 @@ class FittedStage:
     seed: int
     instance: Any
     warned: Sequence[str] = ()
-    """A note, if a solver warned that it did not converge."""
+    """Notes, if a solver warned that it did not converge or a language could not be validated."""
     training_output: Any = None
     """What `fit_transform` gave, which may differ from what `transform` would."""
     original: Any = None
@@ -69,13 +78,17 @@ class FittedStage:
         with _calling(stage, seed, draws, in_the_key), noting_convergence(stage.name) as warned:
             instance = stage.build(seed)
             can = Abilities(instance)
-            if takes_utterances:
-                if can.learns:
-                    instance.fit(training.inputs)
-            elif stage.type.kind == "representation" and can.fits_and_transforms:
-                output = _fit(instance, "fit_transform", training)
-            elif stage.type.kind != "speech_detector":
-                _fit(instance, "fit", training)
+            with using_threads(can.resources.threads):
+                if takes_utterances:
+                    if can.learns:
+                        instance.fit(training.inputs)
+                elif can.validates:
+                    draws.seen = can.validation_share > 0  # the seed chooses the speakers
+                    warned += _fit_with_validation(stage.name, instance, training, seed)
+                elif stage.type.kind == "representation" and can.fits_and_transforms:
+                    output = _fit(instance, "fit_transform", training)
+                elif stage.type.kind != "speech_detector":
+                    _fit(instance, "fit", training)
         return cls(stage.without_corpora(), seed, instance, warned, output, draws=draws)
 
     @classmethod
@@ -159,10 +172,11 @@ class FittedStage:
 
     @property
     def notes(self) -> list[str]:
-        """The stage's own, and the solver's warning unless they say as much."""
+        """The stage's own, and the harness's, less a solver's warning where its own say as much."""
         with blaming(self.stage.name):
             own = Abilities(self.instance).notes
-        return own if any(NOT_CONVERGED in note for note in own) else [*own, *self.warned]
+        is_said = any(NOT_CONVERGED in note for note in own)
+        return [*own, *(note for note in self.warned if not (is_said and NOT_CONVERGED in note))]
 
     def record(self) -> StageRecord:
         import pydantic
@@ -172,6 +186,8 @@ class FittedStage:
             # Through JSON and back now, so that a wrong exhibit fails its stage and not the report.
             adapter = pydantic.TypeAdapter(list[Exhibit])
             given = list(self.instance.exhibits()) if can.has_exhibits else []
+            if can.training_curve:
+                given.insert(0, epoch_plot("Training curve", "Loss", can.training_curve))
             text = adapter.dump_json(given, warnings=False, fallback=lambda value: value.tolist())
             try:
                 state = state_of(self.instance, self.stage, self.seed)
@@ -181,8 +197,13 @@ class FittedStage:
                 notes.append(f"{type(self.instance).__name__} {NOT_SAVED}: {error}.")
             return StageRecord(notes, adapter.validate_json(text), state, self.is_random)
 
-    def _in_use(self) -> AbstractContextManager[None]:
-        return _calling(self.stage, self.seed, self.draws)
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        with (
+            _calling(self.stage, self.seed, self.draws),
+            using_threads(Abilities(self.instance).resources.threads),
+        ):
+            yield
 
     def _signal(self, utterance: Utterance) -> Any:
         if self.stage.takes != "audio" or utterance.audio is None:
@@ -207,6 +228,14 @@ def needed_for_training(stage: Stage, seed: int, utterances: list[Utterance]) ->
     return [] if skips else usable
 
 
+def wanted_resources(stage: Stage) -> Resources:
+    """A stage that cannot be built wants nothing: it will fail in its own task."""
+    if stage.can.wants_resources:
+        with suppress(StageFailure), _calling(stage, 0, Draws()):
+            return Abilities(stage.build(0)).resources
+    return ONE_THREAD
+
+
 @contextmanager
 def _calling(
     stage: Stage, seed: int, draws: Draws, in_the_key: Collection[Path] = ()
@@ -215,11 +244,22 @@ def _calling(
         yield
 
 
-def _fit(instance: Any, method: str, training: Training) -> Any:
-    groups = (
-        {"groups": np.array(training.speakers)} if Abilities(instance).takes_groups(method) else {}
-    )
-    return getattr(instance, method)(training.inputs, np.array(training.languages), **groups)
+def _fit(instance: Any, method: str, training: Training, **given: Any) -> Any:
+    if Abilities(instance).takes_groups(method):
+        given["groups"] = np.array(training.speakers)
+    return getattr(instance, method)(training.inputs, np.array(training.languages), **given)
+
+
+def _fit_with_validation(name: str, instance: Any, training: Training, seed: int) -> list[str]:
+    """Gives a note if a language has no speaker to spare."""
+    if not 0 <= (share := Abilities(instance).validation_share) <= 0.5:
+        raise InputError(f"validation_share must be from 0 to 0.5, not {share}")
+    is_held, validation = held_out(training.languages, training.speakers, share, seed), None
+    if is_held.any():
+        held = training.only(is_held)
+        validation = Validation(held.inputs, np.array(held.languages), np.array(held.speakers))
+    _fit(instance, "fit", training.only(~is_held), validation=validation)
+    return unvalidated_notes(name, np.array(training.languages), is_held) if share else []
 
 
 def _files(stage: Stage, utterances: Sequence[Utterance]) -> set[Path]:

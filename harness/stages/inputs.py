@@ -7,6 +7,7 @@ from typing import Any, overload
 import numpy as np
 
 from harness.data.corpus import Utterance
+from harness.data.errors import InputError
 from harness.data.phones import Phones
 
 
@@ -69,6 +70,21 @@ def batch_of(outputs: Sequence[Any], has_speech: Sequence[bool] | None = None) -
     has_speech = [True] * len(outputs) if has_speech is None else has_speech
     kept = [output for output, is_kept in zip(outputs, has_speech, strict=True) if is_kept]
     return Batch(as_inputs(kept.__getitem__, list(map(vector_size, kept))), has_speech)
+
+
+def rows_of(inputs: Any, rows: np.ndarray) -> Any:
+    """Those of a stage's inputs, in the same form."""
+    if isinstance(inputs, LazySequence):
+        return LazySequence(lambda n: inputs[int(rows[n])], len(rows))
+    if isinstance(inputs, Sequence):
+        return [inputs[row] for row in rows]
+    try:
+        return getattr(inputs, "iloc", inputs)[rows]
+    except TypeError, KeyError:
+        raise InputError(
+            f"a validation set cannot be taken from a {type(inputs).__name__}. The stage before"
+            " must give a sequence or a matrix"
+        ) from None
 
 
 def vector_size(output: Any) -> int | None:
