@@ -17,7 +17,12 @@ from builders import LANGUAGES, SYMBOLS, phones, speak
 from harness.stages.registry import Registry
 
 BUILT_IN = [found for found in Registry().types if found.origin.startswith("lid-harness ")]
-REPRESENTATIONS = {found.name: found.cls for found in BUILT_IN if found.kind == "representation"}
+# Networks are too slow to pair with every back-end, and have a test of their own.
+REPRESENTATIONS = {
+    found.name: found.cls
+    for found in BUILT_IN
+    if found.kind == "representation" and not hasattr(found.cls, "epochs")
+}
 BACK_ENDS = {found.name: found.cls for found in BUILT_IN if found.kind == "back_end"}
 PAIRS = [
     (representation, back_end)
