@@ -79,6 +79,28 @@ def audio_rows(folder, labelled=True, **sizes):
     return rows
 
 
+def stream_rows(folder, rows=None):
+    """Only `words`, `phones:hu` and `features:x-vector` tell the languages apart, and `text`."""
+    rng = np.random.default_rng(2)
+    rows = rows or phone_rows(speakers=5, each=6)
+
+    def said(language, count, size):
+        spoken = "".join(SYMBOLS[i] for i in speak(language, rng, count * size))
+        return " ".join(spoken[at : at + size] for at in range(0, len(spoken), size))
+
+    for row in rows:
+        row.pop("phones", None)
+        language, id = row["language"], row["id"]
+        row["words"], row["words:noise"] = said(language, 20, 4), said("none", 20, 4)
+        row["phones:hu"], row["phones:noise"] = said(language, 80, 1), said("none", 80, 1)
+        row["text"] = f"{language} {language}"
+        for name, lead in {"x-vector": 6, "noise": 0}.items():
+            row[f"features:{name}"] = f"{id}-{name}.npy"
+            vector = rng.normal(size=3) + lead * np.equal(LANGUAGES, language)
+            np.save(folder / f"{id}-{name}.npy", vector)
+    return rows
+
+
 def write_rows(path, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, list({key: 0 for row in rows for key in row}), delimiter="\t")

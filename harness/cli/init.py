@@ -23,6 +23,7 @@ from harness.data.errors import InputError, listing
 @click.option(
     "--set", "settings", multiple=True, metavar="OPTION=VALUE", help="An option of the reader."
 )
+@click.option("--no-download", is_flag=True, help="Offer no system that downloads a model.")
 @cache_option
 @click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Default: one a core.")
 def init(
@@ -31,6 +32,7 @@ def init(
     overwrite: bool,
     reader: str | None,
     settings: tuple[str, ...],
+    no_download: bool,
     cache: Path | None,
     jobs: int | None,
 ) -> None:
@@ -41,7 +43,13 @@ def init(
     from harness.config.suite import load_suite
     from harness.engine.cache import open_cache
     from harness.engine.parallel import Workers
-    from harness.protocol.first_suite import corpus_facts, draft, find_reader
+    from harness.protocol.first_suite import (
+        PRETRAINED_SUITE,
+        corpus_facts,
+        draft,
+        find_reader,
+        strongest_for_sound,
+    )
     from harness.protocol.loading import load_corpus
     from harness.protocol.plan import plan
     from harness.report.terminal import print_corpus
@@ -52,6 +60,10 @@ def init(
     say(f"Reading {path} with the reader '{stage.name}'.")
     with progress() as bars, Workers(jobs, (), store.scratch, bars).active():
         facts = corpus_facts(load_corpus(stage, store), path)
+        has_sound = any(signal["takes"] == "audio" for signal in facts["signals"])
+        best = strongest_for_sound(may_download=not no_download) if has_sound else None
+        downloads = best is not None and best.suite == PRETRAINED_SUITE
+        facts |= {"best": best, "downloads": downloads}
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(draft(stage, facts | {"overlaps": 0}, out.parent), "utf-8")
         try:
@@ -64,4 +76,9 @@ def init(
     if overlaps:
         causes = list(dict.fromkeys(protocol.audit.overlaps.values()))
         say(listing("\nThe suite has `overlap: drop`, since:", causes), "yellow")
+    if downloads:
+        say(
+            "\nThe strongest system downloads a pretrained model on its first run, and the suite"
+            " says how long it takes. With --no-download, a weaker one takes its place."
+        )
     say(f"\nWrote {out}. Next:\n\n  harness run {shlex.quote(str(out))}")

@@ -150,7 +150,7 @@ def load_suite(
 ) -> Suite:
     """`source` is a file or a shipped suite's name; `settings` are `KEY=VALUE` with dotted keys."""
     path = _locate(str(source), Path())
-    document = _read_with_bases(path, ())
+    document = read_with_bases(path, ())
     for setting in settings:
         key, equals, value = setting.partition("=")
         if not (key and equals):
@@ -182,7 +182,7 @@ def _locate(source: str, folder: Path) -> Path:
     )
 
 
-def _read_with_bases(path: Path, extending: tuple[Path, ...]) -> Document:
+def read_with_bases(path: Path, extending: tuple[Path, ...]) -> Document:
     if path.resolve() in extending:
         raise InputError(f"{path}: extends itself")
     document = parse(read_text(path), str(path), path.parent)
@@ -191,7 +191,7 @@ def _read_with_bases(path: Path, extending: tuple[Path, ...]) -> Document:
     if not isinstance(document.data.get("extends"), str):
         return document
     base_path = _locate(document.data["extends"], path.parent)
-    base = _read_with_bases(base_path, (*extending, path.resolve()))
+    base = read_with_bases(base_path, (*extending, path.resolve()))
     base.data.pop("name", None)
     base.places[()] = document.places[()]
     return base.under(document)

@@ -1,18 +1,23 @@
 """What `harness init` finds out about a corpus, and the suite that it drafts from that."""
 
 import json
+import math
 import os
 import re
 import statistics
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import yaml
 
-from harness.data.corpus import Corpus, Utterance
+from harness.config.shipped import Recommended, recommended
+from harness.data.corpus import SIGNALS, Corpus, Utterance
 from harness.data.errors import InputError
 from harness.files.document import Document, Place, parse
 from harness.files.features import read_features
@@ -25,6 +30,8 @@ SMALL = 300
 FEWEST_IN_CONDITION = 10
 """Scored utterances a language."""
 SYMBOL_FILES = ("symbols.txt", "phones.txt", "tokens.txt", "vocab.json")
+PRETRAINED_SUITE, PLAIN_SUITE = "neural", "extended"
+"""The shipped suites whose `best` is the strongest on sound: with a download, and with none."""
 _ARRAYS_OPENED = 50
 _LENGTHS = {"under-5s": (0, 5), "5-15s": (5, 15), "over-15s": (15, None)}
 
@@ -50,7 +57,10 @@ def find_reader(path: Path, name: str | None, settings: Sequence[str]) -> Stage:
         if not (key and equals):
             raise InputError(f"--set {setting}: expected a reader's OPTION=VALUE")
         document = document.under(parse(value, "--set", Path(), (key.removeprefix("corpus."),)))
-    return read_stage("corpus", document.data, (), document, registry)
+    reader = read_stage("corpus", document.data, (), document, registry)
+    if reader.can.suggests_options:
+        return replace(reader, options=reader.build().suggested_options() | dict(reader.options))
+    return reader
 
 
 def corpus_facts(corpus: Corpus, root: Path) -> dict[str, Any]:
@@ -63,25 +73,25 @@ def corpus_facts(corpus: Corpus, root: Path) -> dict[str, Any]:
     folds = (
         min(fewest, 5) if is_small and fewest >= 3 and not any(u.split for u in utterances) else 0
     )
-    counts = {
-        kind: sum(getattr(u, kind) is not None for u in utterances)
-        for kind in ("audio", "features", "labels")
-    }
-    if not (has := [kind for kind, count in counts.items() if count == len(utterances) > 0]):
-        raise InputError(
-            f"{root}: a front-end needs the same kind of input from all {len(utterances):,} "
-            f"utterances, but they have: {', '.join(f'{k} {n:,}' for k, n in counts.items())}"
-        )
+    signals, incomplete = _signals(utterances, root)
     given = [u for u in utterances if u.split == "test"]
+    can_cut = [signal["takes"] for signal in signals] == ["audio"]
+    share = 1 if given or folds else 0.2
     return {
         "name": re.sub(r"[\x00-\x1f]", " ", corpus.name)[:60] or "corpus",
-        "has": has,
+        "signals": signals,
+        "incomplete": incomplete,
         "folds": folds,
         "named": all(u.speaker for u in utterances),
-        "conditions": _conditions(given or utterances, len(sizes), 1 if given or folds else 0.2),
-        **(_phones(utterances) if "labels" in has else {}),
-        **(_arrays(utterances, root) if "features" in has else {}),
+        "conditions": _conditions(given or utterances, len(sizes), share, can_cut),
     }
+
+
+def strongest_for_sound(may_download: bool) -> Recommended:
+    if may_download:
+        with suppress(InputError):  # it needs a library that is not installed
+            return recommended(PRETRAINED_SUITE)
+    return recommended(PLAIN_SUITE)
 
 
 def draft(reader: Stage, facts: dict[str, Any], folder: Path) -> str:
@@ -96,17 +106,59 @@ def draft(reader: Stage, facts: dict[str, Any], folder: Path) -> str:
         text = json.dumps(written_value(value), ensure_ascii=False)
         return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)
 
+    def on_one_line(value: Any) -> str:
+        """For what a shipped suite holds, which needs no escapes."""
+        text = yaml.safe_dump([value], default_flow_style=True, sort_keys=False, width=math.inf)
+        return text.strip()[1:-1]
+
     environment = jinja2.Environment(
         trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters["yaml"] = as_yaml
+    environment.filters.update(yaml=as_yaml, flow=on_one_line)
     template = (resources.files("harness.suites") / "init.yaml.jinja").read_text("utf-8")
     return environment.from_string(template).render(
         facts, corpus={"use": reader.name, **reader.options}
     )
 
 
-def _conditions(scored: list[Utterance], languages: int, share: float) -> dict[str, Any]:
+def _signals(utterances: list[Utterance], root: Path) -> tuple[list[dict[str, Any]], list[str]]:
+    """The facts of each signal that every utterance has; and the others, each with its count."""
+    names = [None, *sorted({name for u in utterances for name in u.streams})]
+    counts = {
+        (takes, stream): sum(u.signal(takes, stream) is not None for u in utterances)
+        for takes, stream in [("audio", None), *((kind, n) for kind in SIGNALS for n in names)]
+    }
+    whole = [signal for signal, count in counts.items() if count == len(utterances) > 0]
+    signals: list[dict[str, Any]] = []
+    # Labels that are all there is beside the sound are for training the recognizer.
+    is_labelled_sound = whole == [("audio", None), ("labels", None)]
+    for takes, stream in whole[:1] if is_labelled_sound else whole:
+        facts: dict[str, Any] = {"takes": takes, "stream": stream}
+        if takes == "audio":
+            facts["hours"] = sum(u.seconds or 0 for u in utterances) / 3600
+            if ("labels", None) in whole:
+                facts["labels"] = _phones(utterances)
+        elif takes == "labels":
+            facts |= _phones([u.offered(takes, stream) for u in utterances])
+        elif takes == "features":
+            facts |= _arrays([u.offered(takes, stream) for u in utterances], root)
+        signals.append(facts)
+    incomplete = [
+        f"{takes}{f':{stream}' if stream else ''} {count:,}"
+        for (takes, stream), count in counts.items()
+        if 0 < count < len(utterances)
+    ]
+    if not signals:
+        raise InputError(
+            f"{root}: a front-end needs the same kind of input from all {len(utterances):,} "
+            f"utterances, but they have: {', '.join(incomplete)}"
+        )
+    return signals, incomplete
+
+
+def _conditions(
+    scored: list[Utterance], languages: int, share: float, can_cut: bool
+) -> dict[str, Any]:
     """Ranges of length that hold enough utterances, and fixed cuts from long ones."""
     lengths = [u.seconds for u in scored if u.seconds is not None]
     if len(lengths) < len(scored):
@@ -117,7 +169,7 @@ def _conditions(scored: list[Utterance], languages: int, share: float) -> dict[s
         if count * share >= FEWEST_IN_CONDITION * languages and count < 0.9 * len(lengths):
             bounds = {"min_seconds": low, "max_seconds": high}
             conditions[name] = {key: bound for key, bound in bounds.items() if bound}
-    if all(u.audio for u in scored):
+    if can_cut:
         usual = statistics.median(lengths)
         conditions |= {f"{s}s": {"cut_seconds": s} for s in (3, 10, 30) if usual >= max(2 * s, 15)}
     return conditions

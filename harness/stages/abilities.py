@@ -69,6 +69,10 @@ class Abilities:
         return hasattr(self.stage, "recognises")
 
     @property
+    def suggests_options(self) -> bool:
+        return hasattr(self.stage, "suggested_options")
+
+    @property
     def sample_rate(self) -> int:
         return getattr(self.stage, "sample_rate", DEFAULT_SAMPLE_RATE)
 

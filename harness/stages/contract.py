@@ -153,6 +153,11 @@ class RecognisesLayout(Protocol):
         """0 if the layout is not its own. `harness init` takes the reader with the highest number."""
 
 
+class SuggestsOptions(Protocol):
+    def suggested_options(self) -> dict[str, Any]:
+        """Those that `harness init` adds to the user's, in the suite that it writes."""
+
+
 # Optional, for a front-end.
 
 

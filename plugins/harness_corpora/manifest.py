@@ -78,8 +78,8 @@ class Manifest(LabelOptions, CopyOptions):
         column = sound_column(table)
         if column is None or self.path_column or self._layout(table).path is not None:
             return {}
-        is_there = any(row[column] and path_in(row, column).is_file() for row in table.rows)
-        return {"path_column": table.header[column]} if is_there else {}
+        are_there = all(path_in(row, column).is_file() for row in table.rows)
+        return {"path_column": table.header[column]} if are_there else {}
 
     def read(self) -> Corpus:
         file = self._file()

@@ -1,5 +1,6 @@
 """From a corpus to a suite, and on to results."""
 
+import importlib.util
 import json
 import zlib
 
@@ -8,8 +9,10 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 
+from builders import audio_rows, stream_rows, write_rows
 from harness.cli import main
 from harness.config.suite import load_suite
+from harness.stages.abilities import Abilities
 
 ALPHABETS = {
     "ipa": "ʃ ə tʃ aː ŋ ɪ θ u",
@@ -88,7 +91,11 @@ def test_another_alphabet_fails_only_the_articulatory_system(harness, run, tmp_p
 @pytest.mark.parametrize(
     ("array", "front_end", "systems"),
     [
-        (lambda ids: 500 + 90.0 * np.bincount(ids, minlength=8), "embeddings", ["svm"]),
+        (
+            lambda ids: 500 + 90.0 * np.bincount(ids, minlength=8),
+            "embeddings",
+            ["svm", "gaussian", "best"],
+        ),
         (
             lambda ids: np.log(np.eye(8)[ids.repeat(2)] * 0.92 + 0.01),
             "posteriors",
@@ -115,17 +122,17 @@ def test_a_folder_of_any_name(harness, tmp_path, name):
     for language in FAVOURITES:
         for speaker in range(4):
             sound(tmp_path / name / language / str(speaker) / "a.wav")
-    harness("init", tmp_path / name)
+    harness("init", tmp_path / name, "--no-download")
     suite = load_suite("suite.yaml")
     assert (suite.name, suite.corpus.options["root"]) == (name, tmp_path / name)
     assert (suite.corpus.name, suite.settings.folds) == ("folders", 4)
-    assert {pipeline.front_end.name for pipeline in suite.pipelines.values()} == {"upr"}
+    assert suite.pipelines["upr-lm"].front_end.name == "upr"
 
 
 def test_conditions_suit_the_lengths(harness, tmp_path):
     for number in range(48):
         sound(tmp_path / "c" / "ab"[number % 2] / f"{number}.wav", 1 if number < 22 else 21)
-    harness("init", "c", "--out", "deep/s.yaml")
+    harness("init", "c", "--out", "deep/s.yaml", "--no-download")
     conditions = load_suite("deep/s.yaml").settings.conditions
     assert list(conditions) == ["all", "under-5s", "over-15s", "3s", "10s"]
     assert (conditions["under-5s"].max_seconds, conditions["10s"].cut_seconds) == (5, 10)
@@ -168,7 +175,7 @@ def test_each_layout_is_recognised(harness, tmp_path, reader):
             for file, line in lines.items():
                 (path := tmp_path / "c" / file).parent.mkdir(exist_ok=True)
                 path.write_text((path.read_text() if path.exists() else "") + line + "\n")
-    harness("init", "c")
+    harness("init", "c", "--no-download")
     suite = load_suite("suite.yaml")
     assert (suite.corpus.name, suite.settings.folds) == (reader, None)
     assert '"utterances": { "train": 2, "dev": 2, "test": 2 }' in harness(
@@ -205,3 +212,60 @@ def test_what_cannot_be_read_is_said_and_no_suite_is_written(harness, tmp_path):
     assert "--reader and one of: kaldi, manifest" in harness("init", "c", status=2)
     assert "no utt2lang" in harness("init", "c", "--reader", "kaldi", status=2)
     assert not (tmp_path / "suite.yaml").exists()
+
+
+@pytest.mark.parametrize(
+    ("installed", "arguments", "shipped"),
+    [(True, [], "neural"), (True, ["--no-download"], "extended"), (False, [], "extended")],
+)
+def test_sound_gets_the_best_of_the_strongest_suite_that_can_run(
+    harness, tmp_path, monkeypatch, installed, arguments, shipped
+):
+    find = importlib.util.find_spec
+    if installed and not find("torch"):
+        pytest.skip("needs the extra `neural`")
+    if not installed:
+        monkeypatch.setattr(Abilities, "requires", property(lambda can: absent_if_extra(can.stage)))
+    monkeypatch.setattr(Abilities, "pins_options", False)  # so that no hub is asked
+    for number in range(8):
+        sound(tmp_path / "c" / ("de", "en")[number % 2] / str(number) / "a.wav")
+    output = harness("init", "c", *arguments)
+    suite, text = load_suite("suite.yaml"), (tmp_path / "suite.yaml").read_text()
+    ours, theirs = (s.only(["best"]).written() for s in (suite, load_suite(shipped, ["c"])))
+    assert all(ours[key] == theirs[key] for key in ("systems", "speech_detection"))
+    assert "upr-subspace" in suite.systems
+    assert ("downloads" in output) == ("minutes" in text) == (shipped == "neural")
+    assert (".[neural]" in text) == (shipped == "extended")
+
+
+def absent_if_extra(stage):
+    return ("not_installed",) if hasattr(stage, "extra") else ()
+
+
+def test_each_whole_stream_gets_a_system_and_they_are_fused(harness, run, tmp_path):
+    kept = ("language", "speaker", "split", "text", "words", "phones:hu", "features:x-vector")
+    rows = stream_rows(tmp_path)
+    rows = [{key: row[key] for key in kept} for row in rows[:-1]] + [
+        {key: rows[-1][key] for key in (*kept, "features:noise")}
+    ]
+    harness("init", write_rows(tmp_path / "m.tsv", rows))
+    assert "features:noise 1" in (tmp_path / "suite.yaml").read_text()
+    eers, output = run()
+    assert list(eers) == ["phones-hu", "features-x_vector", "words", "best"]
+    assert load_suite("suite.yaml").leaves("best") == list(eers)[:-1]
+    assert max(eers.values()) < 0.2 and "TEXT AS INPUT" not in output
+
+
+def test_words_alone_get_their_system(harness, tmp_path):
+    harness("init", manifest(tmp_path / "m.tsv", "words:asr", phones_in("other")))
+    (system,) = load_suite("suite.yaml").pipelines.values()
+    assert (system.front_end.name, system.front_end.stream) == ("words", "asr")
+
+
+@pytest.mark.parametrize("beside", ["words", "phones"])
+def test_sound_in_a_column_named_file_is_used(harness, tmp_path, beside):
+    rows = audio_rows(tmp_path, labelled=False, each=1, languages=("de", "en"))
+    write_rows(tmp_path / "calls.tsv", [{"File": r.pop("path"), beside: "a i", **r} for r in rows])
+    harness("init", tmp_path, "--no-download")
+    suite = load_suite("suite.yaml")
+    assert suite.hears("best") and ("words" in suite.leaves("best")) == (beside == "words")
