@@ -26,7 +26,7 @@ class GaussianBackEnd(harness.Estimator):
     takes: ClassVar[str] = "vectors"
 
     shrinkage: Annotated[float, Interval(ge=0, le=1)] | Literal["auto"] = "auto"
-    """How far the covariance is moved towards a sphere. `auto` is Ledoit and Wolf's estimate."""
+    """How far the covariance is moved towards a sphere of the same trace."""
     dimensions: Annotated[int, Ge(1)] | None = None
     """Those that LDA keeps. By default all, which is one fewer than the languages."""
     normalise_length: bool = True
@@ -42,7 +42,8 @@ class GaussianBackEnd(harness.Estimator):
             for rows in blocks(vectors)
         )
         offsets = means - means.mean(axis=0)
-        directions = self._solve(residuals, weights, offsets.T)
+        self.shrinkage_ = self._shrinkage(vectors.shape[1], weights)
+        directions = _solve(residuals, len(vectors), self.shrinkage_, offsets.T)
         self.projection_ = _discriminants(offsets, directions)[:, : self.dimensions]
         self.centres_ = means @ self.projection_
         return self
@@ -70,54 +71,44 @@ class GaussianBackEnd(harness.Estimator):
             sums += members @ self._normalised(vectors[rows])
         return sums / counts[:, None]
 
-    def _solve(
-        self, residuals: Iterator[np.ndarray], weights: np.ndarray, targets: np.ndarray
-    ) -> np.ndarray:
-        """Σ⁻¹ `targets`, where Σ is RᵀR, shrunk, and `residuals` are the blocks of R's rows.
+    def _shrinkage(self, size: int, weights: np.ndarray) -> float:
+        """`auto` counts the sphere as one more utterance for each dimension.
 
-        With more dimensions than utterances the smaller RRᵀ stands in for RᵀR. It has the same
-        trace and norm, and Woodbury's identity gives the inverse.
+        Ledoit and Wolf's estimate is best for the covariance itself, but too low for its inverse:
+        on Whisper's embeddings it raised the EER by about an eighth.
         """
-        from scipy.linalg import cho_factor, cho_solve
-
-        size = len(targets)
-        is_wide = size > len(weights)
-        if is_wide:
-            whole = np.concatenate(list(residuals))
-            product = whole @ whole.T
-            squares = product.diagonal().copy()
-        else:
-            product, parts = np.zeros((size, size)), []
-            for block in residuals:
-                product += block.T @ block
-                parts.append(np.einsum("ij,ij->i", block, block))
-            squares = np.concatenate(parts)
-        if squares.sum() < 1e-12:  # no language's vectors differ, as with one utterance of each
-            self.shrinkage_ = 1.0
-            return targets
-        if self.shrinkage == "auto":
-            self.shrinkage_ = _ledoit_wolf(product, squares, weights, size)
-        else:
-            self.shrinkage_ = self.shrinkage
-        kept = 1 - self.shrinkage_
-        sphere = max(self.shrinkage_, LEAST_SHRINKAGE) * squares.sum() / size
-        product *= kept
-        product[np.diag_indices_from(product)] += sphere
-        factor = cho_factor(product, overwrite_a=True)
-        if is_wide:
-            return (targets - kept * whole.T @ cho_solve(factor, whole @ targets)) / sphere
-        return cho_solve(factor, targets)
+        if self.shrinkage != "auto":
+            return self.shrinkage
+        return float(size / (size + 1 / (weights @ weights)))
 
 
-def _ledoit_wolf(product: np.ndarray, squares: np.ndarray, weights: np.ndarray, size: int) -> float:
-    """The covariance's sampling error, as a share of its squared distance from a sphere.
+def _solve(
+    residuals: Iterator[np.ndarray], count: int, shrinkage: float, targets: np.ndarray
+) -> np.ndarray:
+    """Σ⁻¹ `targets`, where Σ is RᵀR, shrunk, and `residuals` are the blocks of R's `count` rows.
 
-    `squares` are the squared lengths of R's rows.
+    With more dimensions than rows, Woodbury's identity gives the inverse from the smaller RRᵀ.
     """
-    norm = np.vdot(product, product)
-    error = squares @ squares - norm * (weights @ weights)
-    distance = norm - squares.sum() ** 2 / size
-    return float(error / distance) if 0 < error < distance else 1.0
+    from scipy.linalg import cho_factor, cho_solve
+
+    size = len(targets)
+    if size > count:
+        whole = np.concatenate(list(residuals))
+        product = whole @ whole.T
+    else:
+        product = np.zeros((size, size))
+        for block in residuals:
+            product += block.T @ block
+    variance = product.trace() / size
+    if variance <= 1e-20 * np.mean(targets**2):  # as with one utterance a language
+        return targets
+    sphere = max(shrinkage, LEAST_SHRINKAGE) * variance
+    product *= 1 - shrinkage
+    product[np.diag_indices_from(product)] += sphere
+    factor = cho_factor(product, overwrite_a=True)
+    if size > count:
+        return (targets - (1 - shrinkage) * (whole.T @ cho_solve(factor, whole @ targets))) / sphere
+    return cho_solve(factor, targets)
 
 
 def _discriminants(offsets: np.ndarray, directions: np.ndarray) -> np.ndarray:
