@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from annotated_types import Ge, Gt, Interval
 
+import harness
 from harness_spectral.shifted_deltas import ShiftedDeltas
 
 Normalisation = Literal["none", "mean", "mean-variance"]
@@ -30,21 +31,25 @@ class Filterbank:
     normalise: Normalisation = "mean"
     """Over the frames that are kept of each utterance."""
 
-    def __post_init__(self) -> None:
+    def check_before_run(self, languages: Sequence[str]) -> None:
+        self._check_options()
+
+    def transform(self, signals: Sequence[np.ndarray]) -> list[np.ndarray]:
+        self._check_options()
+        return [self._frames(samples) for samples in signals]
+
+    def _check_options(self) -> None:
         low, high = self._band()
         if not low < high <= self.sample_rate / 2:
-            raise ValueError(
+            raise harness.InputError(
                 f"The filters would span {low:g} to {high:g} Hz. `lowest_hertz` must be under"
                 f" `highest_hertz`, and that at most half the `sample_rate` of {self.sample_rate}."
             )
         if not self._mel_filters().any(axis=0).all():
-            raise ValueError(
+            raise harness.InputError(
                 f"With {self.filters} `filters` from {low:g} to {high:g} Hz, some are too narrow"
                 " to hold any frequency of the spectrum. Use fewer."
             )
-
-    def transform(self, signals: Sequence[np.ndarray]) -> list[np.ndarray]:
-        return [self._frames(samples) for samples in signals]
 
     def _frames(self, samples: np.ndarray) -> np.ndarray:
         from harness_acoustics import mfcc
@@ -87,13 +92,13 @@ class Mfcc(Filterbank):
     shifted_deltas: str | None = None
     """N-d-P-k, such as 7-1-3-7."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check_options(self) -> None:
+        super()._check_options()
         count, _, shifted = self._layout()
         if count > self.filters:
-            raise ValueError(f"{count} cepstra need as many `filters`, not {self.filters}.")
+            raise harness.InputError(f"{count} cepstra need as many `filters`, not {self.filters}.")
         if shifted and shifted.cepstra > count:
-            raise ValueError(
+            raise harness.InputError(
                 f"`shifted_deltas` {self.shifted_deltas} needs {shifted.cepstra} `cepstra`,"
                 f" not {count}."
             )

@@ -5,6 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+import harness
+
 
 class ShiftedDeltas(NamedTuple):
     """N-d-P-k: block i of frame t is c(t + iP + d) − c(t + iP − d), for the first N cepstra."""
@@ -17,7 +19,7 @@ class ShiftedDeltas(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> Self:
         if not re.fullmatch(r"[1-9][0-9]*(-[1-9][0-9]*){3}", text):
-            raise ValueError(
+            raise harness.InputError(
                 "`shifted_deltas` must be four positive numbers, N-d-P-k, such as 7-1-3-7,"
                 f" not '{text}'."
             )
