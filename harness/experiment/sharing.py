@@ -13,7 +13,6 @@ import numpy as np
 from harness.data.errors import StageFailure, blaming
 from harness.engine.cache import Cache
 from harness.engine.checkpoints import resumable
-from harness.stages.abilities import Abilities
 from harness.stages.fitted import FittedStage
 from harness.stages.inputs import Batch
 from harness.stages.pipeline import FittedPipeline
@@ -75,8 +74,7 @@ class SharedFits:
         batch = pipeline.transform(self.sample)
         is_back_end = pipeline.steps[-1].stage.type.kind == "back_end"
         made = pipeline.score(batch, self.languages) if is_back_end else batch.inputs
-        may_use_gpu = any(Abilities(step.instance).resources.gpu for step in pipeline.steps)
-        if may_use_gpu and isinstance(made, np.ndarray) and made.dtype.kind == "f":
+        if pipeline.resources.gpu and isinstance(made, np.ndarray) and made.dtype.kind == "f":
             return made
         return str(joblib.hash(made))
 

@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from harness.data.corpus import Utterance
+from harness.stages.abilities import Abilities
 from harness.stages.detection import Detector
 from harness.stages.fitted import FittedStage, StageRecord, Training
 from harness.stages.inputs import Batch, batch_of, has_speech, is_empty
+from harness.stages.resources import Resources, enough_for
 from harness.stages.stage import Stage
 
 
@@ -68,6 +70,10 @@ class FittedPipeline:
     @property
     def notes(self) -> list[str]:
         return [note for step in self.steps for note in step.notes]
+
+    @property
+    def resources(self) -> Resources:
+        return enough_for(Abilities(step.instance).resources for step in self.steps)
 
     @cached_property
     def next_training(self) -> Training:

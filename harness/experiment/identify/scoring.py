@@ -16,6 +16,7 @@ from harness.experiment.saved_system import SavedSystem
 from harness.files.audio import read_audio
 from harness.runs.run_folder import read_results
 from harness.stages.registry import Registry
+from harness.stages.resources import enough_for
 
 SECONDS_A_TASK: Seconds = 300
 
@@ -96,7 +97,9 @@ def in_excerpts(audio: Audio, windows: Sequence[Span]) -> list[Excerpt]:
 def score_excerpts(where: SystemOnDisc, excerpts: Sequence[Excerpt]) -> Iterator[Scored]:
     """If a stage fails on all of the first task, the system is at fault, and that is raised."""
     tasks = batches(excerpts, [excerpt.seconds for excerpt in excerpts], SECONDS_A_TASK)
-    for number, scored in enumerate(parallel_map(partial(_score, where), tasks, "Identifying")):
+    resources = enough_for(m.resources for fold in loaded(where).folds for m in fold.members)
+    each = parallel_map(partial(_score, where), tasks, "Identifying", resources=resources)
+    for number, scored in enumerate(each):
         failures = [one for one in scored if isinstance(one, StageFailure)]
         if number == 0 and len(failures) == len(scored):
             raise failures[0]

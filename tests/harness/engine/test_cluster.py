@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import soundfile
 
+import harness
 from builders import FOUR, LM, Project, audio_rows
 from pitches import write, write_pitch_corpus
 
@@ -57,8 +58,10 @@ def cluster(tmp_path_factory):
     dask = [sys.executable, "-m", "dask"]
     scheduler = subprocess.Popen([*dask, "scheduler", "--port", "0", *common], cwd=elsewhere)
     workers = [
-        subprocess.Popen([*dask, "worker", "--nthreads", "1", "--no-nanny", *common], cwd=elsewhere)
-        for _ in range(2)
+        subprocess.Popen(
+            [*dask, "worker", "--nthreads", "1", "--no-nanny", *common, *own], cwd=elsewhere
+        )
+        for own in ([], ["--resources", "GPU=1"])
     ]
     try:
         while not (
@@ -150,6 +153,18 @@ def test_files_that_the_workers_cannot_see_are_refused(project, cluster, monkeyp
     assert (
         "file system that the workers share" in message and "cannot see /proc/self/cwd/" in message
     )
+
+
+def test_tasks_that_want_a_gpu_go_to_the_worker_that_declares_one(tmp_path, cluster):
+    address, workers, _ = cluster
+
+    def process(_):
+        time.sleep(0.05)
+        return os.getpid()
+
+    with harness.Workers(scratch=tmp_path, scheduler=address).active():
+        found = harness.parallel_map(process, range(8), "", resources=harness.Resources(gpu=True))
+        assert set(found) == {workers[1].pid}
 
 
 def test_a_scheduler_that_is_not_there_is_one_message(project):
