@@ -51,6 +51,8 @@ def test_the_commands_of_a_page_run(page, prepared, tmp_path, monkeypatch):
     monkeypatch.setenv("HARNESS_CACHE", str(prepared / "cache"))
     for block in manual.blocks(page):
         if "." in block.title:
+            if "torch" in block.text:
+                pytest.importorskip("torch")
             (tmp_path / block.title).write_text(block.text, encoding="utf-8")
     for _, *arguments in commands(page):
         if arguments[0] == "run" and "--out" in arguments:

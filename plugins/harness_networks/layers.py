@@ -35,5 +35,6 @@ def mean_and_spread(frames: Tensor, weights: Tensor | None = None) -> Tensor:
         return values.mean(dim=1) if weights is None else (weights * values).sum(dim=1)
 
     mean = average(frames)
-    variance = average((frames - mean[:, None]).square())
+    # The variance is least about the mean, so no gradient would pass through that.
+    variance = average((frames - mean.detach()[:, None]).square())
     return torch.cat([mean, variance.clamp(min=LEAST_VARIANCE).sqrt()], dim=1)
