@@ -59,10 +59,8 @@ def test_a_built_in_is_cloned_piped_and_searched(representation, back_end, count
     takes = first.takes
     if back_end == "zero-shot":
         second.set_params(labels=WHISPERS_FIRST_LANGUAGES)
-    if back_end in (
-        "whisper-choice",
-        "zero-shot",
-    ):  # it learns nothing, so its vectors must name the language
+    # These learn nothing, so their vectors must name the language.
+    if back_end in ("whisper-choice", "zero-shot"):
         takes, first = "scores", FunctionTransformer(np.array)
     rng, languages = np.random.default_rng(0), list(LANGUAGES[:count]) * 12
     inputs = [utterance(takes, language, rng) for language in languages]

@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from annotated_types import Ge
 
-import harness
 from harness_neural.audio_parts import LONGEST_PART, log_posteriors, parts
 from harness_neural.pretrained import (
     Checkpoint,
-    Pretrained,
+    ModelFrontEnd,
     load_network,
     load_part,
     loading,
@@ -22,15 +20,13 @@ from harness_neural.pretrained import (
 
 
 @dataclass
-class AudioClassifier(Pretrained, harness.Saveable):
+class AudioClassifier(ModelFrontEnd):
     """Log-posteriors in the order of `score_labels`. Each clip goes through the network alone."""
 
     gives: ClassVar[str] = "vectors"
 
     model: str = "facebook/mms-lid-126"
     """A name on Hugging Face."""
-    sample_rate: Annotated[int, Ge(4000)] = 8000
-    """The audio is brought to this rate, and only then to the model's own."""
 
     def check_before_run(self, languages: list[str]) -> None:
         self.score_labels()

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from annotated_types import Ge
 
 import harness
 from harness_neural.audio_parts import LONGEST_PART, parts
 from harness_neural.pretrained import (
     Checkpoint,
-    Pretrained,
+    ModelFrontEnd,
     load_network,
     load_part,
     loading,
@@ -21,15 +20,13 @@ from harness_neural.pretrained import (
 
 
 @dataclass
-class CtcPhones(Pretrained, harness.Saveable):
+class CtcPhones(ModelFrontEnd):
     """The best path of a Hugging Face CTC model, with every token's score for each segment."""
 
     gives: ClassVar[str] = "phones"
 
     model: str = "facebook/wav2vec2-base-960h"
     """A name on Hugging Face. This one writes English letters; a multilingual phone model suits better."""
-    sample_rate: Annotated[int, Ge(4000)] = 8000
-    """The audio is brought to this rate, and only then to the model's own."""
     ipa: bool = False
     """The model's tokens are IPA, so the articulatory system can read them."""
 

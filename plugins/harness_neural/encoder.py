@@ -12,7 +12,7 @@ import harness
 from harness_neural.audio_parts import LONGEST_PART, parts
 from harness_neural.pretrained import (
     Checkpoint,
-    Pretrained,
+    ModelFrontEnd,
     load_network,
     load_part,
     loading,
@@ -24,13 +24,11 @@ Layer = Annotated[int, Ge(0)]
 
 
 @dataclass
-class Encoder(Pretrained, harness.Saveable):
+class Encoder(ModelFrontEnd):
     """The layers' values stand side by side. Each clip goes through the network alone."""
 
     model: str = "facebook/wav2vec2-base-960h"
     """A name on Hugging Face. This one heard only English; a multilingual one suits better."""
-    sample_rate: Annotated[int, Ge(4000)] = 8000
-    """The audio is brought to this rate, and only then to the model's own."""
     layers: Layer | Annotated[list[Layer], MinLen(1)] | None = None
     """1 is the first transformer layer, and 0 is its input. By default, the middle one."""
     pooling: Literal["mean", "mean-std", "frames"] = "mean"
@@ -51,8 +49,7 @@ class Encoder(Pretrained, harness.Saveable):
             rate = extractor.sampling_rate
             for part in parts(samples, self.sample_rate, rate, LONGEST_PART):
                 inputs = extractor(part, sampling_rate=rate, return_tensors="pt").to(network.device)
-                # If they were tied, a layer's values would depend on whether it is the last one kept.
-                found = network(**inputs, output_hidden_states=True, tie_last_hidden_states=False)
+                found = network(**inputs, output_hidden_states=True)
                 yield np.hstack([found.hidden_states[n][0].cpu().numpy() for n in layers])
 
         return [self._pooled(frames(samples)) for samples in signals]

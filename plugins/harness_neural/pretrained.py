@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
+
+from annotated_types import Ge
 
 import harness
 
@@ -58,6 +60,17 @@ class Pretrained:
         with loading(self.model):
             self.revision = _commit(self.model, self.revision, self.main_file)
         return Checkpoint(self.model, self.revision)
+
+
+@dataclass
+class ModelFrontEnd(Pretrained, harness.Saveable):
+    """One that runs a model as its library does, and learns nothing."""
+
+    sample_rate: Annotated[int, Ge(4000)] = 8000
+    """The audio is brought to this rate, and only then to the model's own."""
+
+    def wanted_resources(self) -> harness.Resources:
+        return harness.Resources(gpu=True)
 
 
 def _commit(model: str, revision: str, file: str) -> str:

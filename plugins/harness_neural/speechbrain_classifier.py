@@ -8,32 +8,35 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
-from annotated_types import Ge
 
-import harness
 from harness_neural.audio_parts import LONGEST_PART, log_posteriors, parts
-from harness_neural.pretrained import Checkpoint, Pretrained, device, file_of, loading, one_thread
+from harness_neural.pretrained import (
+    Checkpoint,
+    ModelFrontEnd,
+    device,
+    file_of,
+    loading,
+    one_thread,
+)
 
 STEPS = ("compute_features", "mean_var_norm", "embedding_model", "classifier")
 """The modules of SpeechBrain's `EncoderClassifier`, in order."""
 
 
 @dataclass
-class SpeechBrainClassifier(Pretrained, harness.Saveable):
+class SpeechBrainClassifier(ModelFrontEnd):
     """Each clip goes through the network alone."""
 
     gives: ClassVar[str] = "vectors"
-    requires: ClassVar[tuple[str, ...]] = ("speechbrain", *Pretrained.requires)
+    requires: ClassVar[tuple[str, ...]] = ("speechbrain", *ModelFrontEnd.requires)
     extra: ClassVar[str] = "speechbrain"
     main_file: ClassVar[str] = "hyperparams.yaml"
 
     model: str = "speechbrain/lang-id-voxlingua107-ecapa"
     """A name on Hugging Face."""
-    sample_rate: Annotated[int, Ge(4000)] = 8000
-    """The audio is brought to this rate, and only then to the model's own."""
     output: Literal["scores", "embedding"] = "scores"
     """Log-posteriors in the order of `score_labels`, or what the classifier makes them from."""
 
