@@ -1,10 +1,9 @@
 """A transcript as a sparse vector: TF-IDF of its word and character n-grams, as in dialect tasks."""
 
+import hashlib
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
 import numpy as np
@@ -15,6 +14,10 @@ import harness
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+type Counts = tuple[np.ndarray, np.ndarray]
+"""The sorted codes of a transcript's n-grams, and how often it has each."""
+
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _INVISIBLE = dict.fromkeys(
     [0x061C, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A), 0xFEFF]
 )
@@ -48,16 +51,15 @@ class Words(harness.Saveable):
             raise harness.InputError("`word_order` and `character_order` cannot both be 0")
 
     def fit(self, utterances: Sequence[harness.Utterance]) -> Self:
-        texts = [self._plain(u.words or "") for u in utterances if u.split != "recognizer"]
-        self.terms_: list[list[str]] = []
-        self.idf_: list[np.ndarray] = []
-        for ngrams in self._blocks:
-            spread = Counter(term for text in texts for term in set(ngrams(text)))
-            terms = sorted(term for term, count in spread.items() if count >= self.min_utterances)
-            counts = np.array([spread[term] for term in terms], float)
-            self.terms_.append(terms)
-            self.idf_.append(1 + np.log((1 + len(texts)) / (1 + counts)))
-        if not any(self.terms_):
+        texts = [u.words or "" for u in utterances if u.split != "recognizer"]
+        self.terms_, self.idf_ = [], []
+        for rows in self._count(texts):
+            found = np.concatenate([np.empty(0, np.uint64), *(codes for codes, _ in rows)])
+            terms, spread = np.unique(found, return_counts=True)
+            kept = spread >= self.min_utterances
+            self.terms_.append(terms[kept])
+            self.idf_.append(1 + np.log((1 + len(texts)) / (1 + spread[kept])))
+        if not any(map(len, self.terms_)):
             raise harness.InputError(
                 f"no n-gram is in {self.min_utterances} or more of the {len(texts):,} training"
                 " transcripts. Are they empty? If not, lower `min_utterances`."
@@ -65,39 +67,50 @@ class Words(harness.Saveable):
         return self
 
     def transform(self, signals: Sequence[str]) -> csr_array:
-        from scipy.sparse import csr_array, hstack
-        from sklearn.feature_extraction.text import TfidfVectorizer
+        from scipy.sparse import hstack
 
-        texts, blocks = list(map(self._plain, signals)), []
-        for ngrams, terms, idf in zip(self._blocks, self.terms_, self.idf_, strict=True):
-            if terms:
-                tfidf = TfidfVectorizer(
-                    analyzer=ngrams, vocabulary=terms, sublinear_tf=self.sublinear, dtype=np.float32
-                )
-                tfidf.idf_ = idf
-                blocks.append(csr_array(tfidf.transform(texts)))
-        return hstack(blocks, format="csr")
+        blocks = map(self._weigh, self._count(signals), self.terms_, self.idf_)
+        return hstack(list(blocks), format="csr", dtype=np.float32)
 
-    @property
-    def _blocks(self) -> list[partial[Iterator[str]]]:
-        return [
-            partial(_word_ngrams, self.word_order),
-            partial(_character_ngrams, self.character_order),
-        ]
+    def _count(self, texts: Sequence[str]) -> tuple[Iterator[Counts], Iterator[Counts]]:
+        """Of the words and of the characters. A space at each end makes every word alike."""
+        split = list(map(self._words, texts))
+        spaced = [f" {' '.join(words)} " if words else "" for words in split]
+        return _ngrams(split, self.word_order), _ngrams(spaced, self.character_order)
 
-    def _plain(self, text: str) -> str:
+    def _words(self, text: str) -> list[str]:
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
-        return " ".join((text.lower() if self.lowercase else text).split())
+        return (text.lower() if self.lowercase else text).split()
+
+    def _weigh(self, rows: Iterator[Counts], terms: np.ndarray, idf: np.ndarray) -> csr_array:
+        from scipy.sparse import csr_array
+
+        values, columns, ends = [], [], [0]
+        for codes, counts in rows:
+            first, last = (terms.searchsorted(codes, side) for side in ("left", "right"))
+            known = first < last
+            frequencies = 1 + np.log(counts[known]) if self.sublinear else counts[known]
+            weighted = frequencies * idf[first[known]]
+            values.append(weighted / np.linalg.norm(weighted))
+            columns.append(first[known].astype(np.int32))  # as liblinear needs
+            ends.append(ends[-1] + len(weighted))
+        entries = np.concatenate(values), np.concatenate(columns), np.array(ends, np.int32)
+        return csr_array(entries, shape=(len(values), len(terms)))
 
 
-def _word_ngrams(order: int, text: str) -> Iterator[str]:
-    words = text.split()
-    for n in range(1, order + 1):
-        yield from (" ".join(words[i : i + n]) for i in range(len(words) - n + 1))
+def _ngrams(texts: Sequence[Sequence[str]], order: int) -> Iterator[Counts]:
+    """For each text, its runs of 1 to `order` symbols.
 
-
-def _character_ngrams(order: int, text: str) -> Iterator[str]:
-    """A space at each end makes the first and the last word like the others."""
-    text = f" {text} " if text else ""
-    for n in range(1, order + 1):
-        yield from (text[i : i + n] for i in range(len(text) - n + 1))
+    A run's code is a 64-bit hash, which spares each task a dictionary of millions of strings. Among
+    ten million n-grams, the chance that any two share one is about 3 in a million.
+    """
+    hashes = {
+        symbol: int.from_bytes(hashlib.blake2b(symbol.encode(), digest_size=8).digest())
+        for symbol in set().union(*texts)
+    }
+    for text in texts:
+        symbols = np.array([hashes[symbol] for symbol in text], np.uint64)
+        runs = [symbols if order else symbols[:0]]
+        for n in range(1, order):
+            runs.append(runs[-1][:-1] * _MULTIPLIER + symbols[n:])
+        yield np.unique(np.concatenate(runs), return_counts=True)

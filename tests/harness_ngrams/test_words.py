@@ -31,7 +31,7 @@ def vectors(stage, *texts):
 @pytest.mark.parametrize("script", TEXTS)
 def test_it_is_scikit_learns_tf_idf_learnt_on_training_alone(script, least):
     *train, new = TEXTS[script]
-    train, scored = [*train, train[0]], [new, f"{train[1]} {train[1]}"]
+    train, scored = [*train, train[0]], [new, f"{train[1]} {train[1]}", *train]
     shared = {"lowercase": False, "sublinear_tf": least == 1, "min_df": least}
     words = TfidfVectorizer(token_pattern=r"\S+", ngram_range=(1, 2), **shared)
     characters = TfidfVectorizer(
@@ -39,7 +39,9 @@ def test_it_is_scikit_learns_tf_idf_learnt_on_training_alone(script, least):
     )
     expected = np.hstack([v.fit(train).transform(scored).toarray() for v in (words, characters)])
     stage = fitted(train, min_utterances=least, sublinear=least == 1)
-    np.testing.assert_allclose(vectors(stage, *scored), expected, atol=1e-6)
+    found = vectors(stage, *scored)  # its columns are in another order
+    np.testing.assert_allclose(np.sort(found), np.sort(expected), atol=1e-6)
+    np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-5)
 
 
 @pytest.mark.parametrize(
