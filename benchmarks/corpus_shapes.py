@@ -146,7 +146,7 @@ def commands(workbench: Workbench) -> None:
     ]
     lines += [
         ("corpus", tiny.name, *cache),
-        ("init", "tiny.tsv", "--out", "made/suite.yaml", *cache),
+        ("init", "tiny.tsv", "--out", "made/suite.yaml", "--no-download", *cache),
     ]
     lines += [("sweep", tiny.name, "upr-lm", "order=1,2,3", "--out", "made/sweep", *cache)]
     for run in ["tiny"] + ["warm"] * (folder / "warm").exists():

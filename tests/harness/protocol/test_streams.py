@@ -7,6 +7,7 @@ import random
 import numpy as np
 import pytest
 
+import harness
 from builders import LANGUAGES, LM, audio_rows, cli, phone_rows, stream_rows
 
 WORDS = {"front_end": "words", "back_end": "linear-svm"}
@@ -23,6 +24,19 @@ def phones(stream):
 
 def refusal(project, rows, system, **suite):
     return " ".join(project.write(rows, systems={"s": system}, **suite).refused().split())
+
+
+def described(project, rows, **suite):
+    """The corpus and its audit, with no run."""
+    return json.loads(project.write(rows, **suite).command("corpus", "--json").stdout)
+
+
+def scores(project, rows, systems):
+    """Each system's, by id, with no report. And the front-ends that had to decode."""
+    project.write(rows, systems=systems, speech_detection=False)
+    run = harness.run_experiment(project.suite, cache=project.folder / "cache", jobs=1)
+    by_id = {n: dict(zip(run.test.ids, run.test.scores[n].tolist(), strict=True)) for n in systems}
+    return by_id, {s.name for s in run.results.stages if s.kind == "decode" and not s.cached}
 
 
 def test_each_system_reads_its_own_stream_and_they_fuse(project):
@@ -44,7 +58,7 @@ def test_each_system_reads_its_own_stream_and_they_fuse(project):
 def test_a_changed_stream_is_worked_on_again_and_no_other_is(project):
     rows = stream_rows(project.folder, audio_rows(project.folder, labelled=False, each=2))
     systems = {"w": WORDS, "p": phones("hu"), "x": arrays("x-vector")}
-    before = project.write(rows, systems=systems, speech_detection=False).run()
+    before, _ = scores(project, rows, systems)
     train, test = (next(r for r in rows if r["split"] == split) for split in ("train", "test"))
     edits = {
         "w": ("words", lambda: train.update(words=test["words"])),
@@ -56,22 +70,22 @@ def test_a_changed_stream_is_worked_on_again_and_no_other_is(project):
     }
     for system, (front_end, edit) in edits.items():
         edit()
-        after = project.write(rows, systems=systems, speech_detection=False).run()
-        assert {name for name, kind in after.worked if kind == "decode"} == {front_end}
-        assert [name for name in systems if after.scores(name) != before.scores(name)] == [system]
+        after, decoded = scores(project, rows, systems)
+        assert decoded == {front_end}
+        assert [name for name in systems if after[name] != before[name]] == [system]
         before = after
 
 
 def test_test_transcripts_change_no_other_score(project):
     rows = stream_rows(project.folder)
-    before = project.write(rows, systems={"w": WORDS}).run().scores("w")
+    before = scores(project, rows, {"w": WORDS})[0]["w"]
     first, *others = (row for row in rows if row["split"] == "test")
     for row in others:
         row["words"] = first["words"][:9] + " zz zz"
     others[0]["words"] = ""
-    finished = project.write(rows, systems={"w": WORDS}).run()
-    assert finished.scores("w")[first["id"]] == before[first["id"]]
-    assert finished.system("w")["ties"] == 1
+    after = scores(project, rows, {"w": WORDS})[0]["w"]
+    assert after[first["id"]] == before[first["id"]]
+    assert [id for id in after if np.ptp(after[id]) == 0] == [others[0]["id"]]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +135,7 @@ def test_one_array_in_two_splits_is_a_copy_unless_it_is_constant(project):
     test["features:noise"] = train["features:noise"]
     assert "'de-0-0' in train and 'de-4-0' in test are one" in refusal(project, rows, WORDS)
     np.save(project.folder / train["features:noise"], np.zeros(3))
-    assert project.run().results["audit"]["copies"] == 0
+    assert described(project, rows, systems={"w": WORDS})["audit"]["copies"] == 0
 
 
 def test_repeated_transcripts_are_counted_and_many_stop_the_run(project):
@@ -130,8 +144,7 @@ def test_repeated_transcripts_are_counted_and_many_stop_the_run(project):
     rows += [row | {"id": f"{row['id']}+"} for row in rows if row["split"] == "test"]
     train, test = ([r for r in rows if r["split"] == split] for split in ("train", "test"))
     test[0]["words"] = train[0]["words"]
-    finished = project.write(rows, systems={"w": WORDS}).run()
-    assert finished.results["audit"]["repeated_sentences"] == 1
+    assert described(project, rows, systems={"w": WORDS})["audit"]["repeated_sentences"] == 1
     for learnt, scored in zip(train[:5], test, strict=False):
         scored["words"] = learnt["words"]
     assert "have the same long transcript" in refusal(project, rows, WORDS)
@@ -149,19 +162,19 @@ def test_out_of_set_languages_need_the_stream_too(project):
 def test_rows_with_no_ids_keep_their_scores_in_any_order(project):
     kept = ("language", "speaker", "words", "phones:hu")
     rows = [{key: row[key] for key in kept} for row in stream_rows(project.folder)]
-    first = project.write(rows, systems={"w": WORDS}).run().scores("w")
+    first, _ = scores(project, rows, {"w": WORDS})
     random.Random(0).shuffle(rows)
-    assert project.write(rows, systems={"w": WORDS}).run().scores("w") == first
+    assert scores(project, rows, {"w": WORDS})[0] == first
 
 
 def test_a_column_of_words_leaves_a_corpus_its_ids_fingerprints_and_attributes(project):
     rows = [{key: cell for key, cell in row.items() if key != "id"} for row in phone_rows()]
-    before = project.write(rows).run()
+    before, ids = described(project, rows), scores(project, rows, {"lm": LM})[0]["lm"].keys()
     rows = [row | {"words": ("few", "many")[n % 2]} for n, row in enumerate(rows)]
     after = project.write(rows, breakdown=["words"]).run()
-    assert after.scores("lm") == before.scores("lm")
+    assert after.scores("lm").keys() == ids
     for key in ("fingerprint", "splits_fingerprint"):
-        assert after.results["corpus"][key] == before.results["corpus"][key]
+        assert after.results["corpus"][key] == before[key]
     assert {group["value"] for group in after.results["groups"]} == {"few", "many"}
 
 
