@@ -69,7 +69,7 @@ class Words(harness.Saveable):
     def transform(self, signals: Sequence[str]) -> csr_array:
         from scipy.sparse import hstack
 
-        blocks = map(self._weigh, self._count(signals), self.terms_, self.idf_)
+        blocks = map(self._weigh, self._count(signals), self.terms_, self.idf_, strict=True)
         return hstack(list(blocks), format="csr", dtype=np.float32)
 
     def _count(self, texts: Sequence[str]) -> tuple[Iterator[Counts], Iterator[Counts]]:
