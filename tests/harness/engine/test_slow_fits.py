@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import shutil
 import signal
 import subprocess
 
@@ -78,6 +79,11 @@ def write(project):
     return write
 
 
+def scores(project, cache="cache", jobs=1):
+    run = harness.run_experiment(project.suite, cache=project.folder / cache, jobs=jobs)
+    return run.trials.scores["mine"].tolist()
+
+
 def logged(project, key):
     lines = map(json.loads, (project.folder / "log.jsonl").read_text().splitlines())
     return [line[key] for line in lines if key in line]
@@ -93,23 +99,20 @@ def checkpoints(project):
     return list((project.folder / "cache").glob("*/checkpoints/*"))
 
 
-def test_a_killed_fit_goes_on_from_its_checkpoint_to_the_same_scores(write):
+def test_a_killed_fit_goes_on_from_its_checkpoint_and_no_other_fit_does(write):
     project = write()
     kill(project, "second 1")
     assert logged(project, "step") == STEPS[:4] and len(checkpoints(project)) == 1
-    resumed = project.run()
+    shutil.copytree(project.folder / "cache", project.folder / "spare")
+    resumed = scores(project)
+    assert scores(project) == resumed
     assert logged(project, "step") == STEPS and not checkpoints(project)
-    assert project.run().worked == set()
-    assert resumed.scores("mine") == project.run("--cache", project.folder / "new").scores("mine")
+    assert resumed == scores(project, "new")
 
-
-def test_a_checkpoint_serves_no_other_options_and_no_edited_file(write):
-    project = write()
-    kill(project, "second 1")
-    write(seconds=0.001).run()
+    scores(write(seconds=0.001), "spare")
     assert logged(project, "step") == STEPS
     (project.folder / "gain.txt").write_text("30")
-    write().run()
+    scores(write(), "spare")
     assert logged(project, "step") == STEPS
 
 
@@ -130,18 +133,18 @@ def test_a_stage_gets_its_threads_whatever_the_jobs_and_fewer_run_at_once(write)
     found = []
     for jobs, at_once in ((1, 1), (3, 1), (4, 2)):
         project = write(folds=3, threads=2, seconds=0.1)
-        found.append(project.run("--jobs", jobs, "--cache", project.folder / f"{jobs}"))
+        found.append(scores(project, f"cache{jobs}", jobs))
         assert set(itertools.chain(*logged(project, "threads"))) == {2}
         assert most_at_once(project) <= at_once
         assert (os.getpid() in logged(project, "process")) == (at_once == 1)
-    assert all(run.scores("mine") == found[0].scores("mine") for run in found)
+    assert found[0] == found[1] == found[2]
 
 
 @pytest.mark.parametrize("has_gpu", [True, False])
 def test_one_process_uses_the_gpu_and_with_none_all_work(write, monkeypatch, has_gpu):
     monkeypatch.setattr(parallel, "has_gpu", lambda: has_gpu)
     project = write(folds=3, gpu=True)
-    project.run("--jobs", 2)
+    scores(project, jobs=2)
     assert (set(logged(project, "process")) == {os.getpid()}) == has_gpu
 
 
@@ -149,16 +152,16 @@ def test_one_process_uses_the_gpu_and_with_none_all_work(write, monkeypatch, has
 def test_a_fit_from_another_device_is_kept_if_it_only_rounds_otherwise(
     write, monkeypatch, rounding, fits
 ):
-    write(gpu=True).run()
+    scores(write(gpu=True))
     monkeypatch.setenv("ROUNDING", rounding)
     project = write("svm", gpu=True)
-    project.run()
+    scores(project)
     assert len(logged(project, "span")) == fits
 
 
 def test_no_threads_is_an_error_of_that_system(write):
-    failure = write(threads=0).run(status=1).system("mine")["failure"]
-    assert "threads must be a whole number from 1 up, not 0" in failure
+    with pytest.warns(UserWarning, match="threads must be a whole number from 1 up, not 0"):
+        harness.run_experiment(write(threads=0).suite, jobs=1)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

@@ -1,6 +1,7 @@
 """A `fit` that asks for `validation` gets held-out training speakers, and nobody else."""
 
 import json
+import tempfile
 
 import numpy as np
 import pytest
@@ -77,16 +78,18 @@ def harness_back_ends():
 
 @pytest.fixture
 def run(project):
-    """Gives the finished run, and what each `fit` saw."""
+    """Gives the run's results, and what each `fit` saw."""
     (project.folder / "mine.py").write_text(PLUGIN)
     log = project.folder / "seen.jsonl"
 
-    def run(rows, system=None, status=0, **suite):
+    def run(rows, system=None, out=None, **suite):
         system = {"representation": "watched", "back_end": "plain"} | (system or {})
         log.write_text("")
         project.write(rows, plugins=["mine.py"], systems={"mine": system}, **suite)
-        finished = project.run("--cache", project.folder / f"cache{project.runs}", status=status)
-        return finished, [json.loads(line) for line in log.read_text().splitlines()]
+        results = harness.run_experiment(
+            project.suite, cache=tempfile.mkdtemp(dir=project.folder), jobs=1, out=out
+        ).results
+        return results, [json.loads(line) for line in log.read_text().splitlines()]
 
     return run
 
@@ -114,10 +117,10 @@ def test_augmented_copies_go_with_their_speaker(run, project):
 
 def test_with_no_speakers_a_recording_and_all_its_copies_stay_together(run, project):
     rows = [r | {"speaker": ""} for r in audio_rows(project.folder, labelled=False)]
-    finished, (first, _) = run(rows, {"front_end": "levels", "augment": [["noise"]]})
+    results, (first, _) = run(rows, {"front_end": "levels", "augment": [["noise"]]})
     assert not speakers(first["train"]) & speakers(first["validation"])
     assert len(first["validation"]) == 2 * len(speakers(first["validation"])) > 0
-    assert "SPEAKERS UNKNOWN" in finished.results["marks"]
+    assert "SPEAKERS UNKNOWN" in results.audit.marks
 
 
 def test_the_seed_chooses_the_speakers(run):
@@ -142,8 +145,8 @@ def test_a_language_with_one_training_speaker_keeps_them_and_is_named(run):
         for row in rows:
             if row["language"] in languages and row["split"] == "train":
                 row["speaker"] = row["language"]
-        finished, (first, _) = run(rows)
-        return first["validation"], " ".join(finished.system("mine")["notes"])
+        results, (first, _) = run(rows)
+        return first["validation"], " ".join(results.systems[0].notes)
 
     validation, notes = alone_in(["es"])
     assert {language for _, language, _ in validation} == {"de", "en"}
@@ -160,15 +163,15 @@ def test_a_language_with_one_training_speaker_keeps_them_and_is_named(run):
     ],
 )
 def test_what_cannot_be_split_is_explained(run, representation, cause):
-    finished, _ = run(phone_rows(), {"representation": representation}, status=1)
-    assert cause in finished.system("mine")["failure"]
+    with pytest.warns(UserWarning, match=cause):
+        run(phone_rows(), {"representation": representation})
 
 
-def test_the_training_curve_is_in_the_report(run):
-    finished, _ = run(phone_rows())
-    (curve, _) = harness.load_run(finished.folder).results.systems[0].exhibits
+def test_the_training_curve_is_in_the_report(run, tmp_path):
+    results, _ = run(phone_rows(), out=tmp_path / "run")
+    (curve, _) = results.systems[0].exhibits
     assert curve.series["<training>"] == [(1, 3), (2, 2), (3, 1)]
-    page = (finished.folder / "report.html").read_text()
+    page = (tmp_path / "run" / "report.html").read_text()
     assert "Training curve: mine" in page and "&lt;training&gt;" in page
 
 
