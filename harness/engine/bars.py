@@ -23,7 +23,7 @@ _DISPLAY: ContextVar[Progress | Path | None] = ContextVar("display", default=Non
 
 
 class ShowProgress(Protocol):
-    def __call__(self, done: int, detail: str = "", /) -> None: ...
+    def __call__(self, done: float, detail: str = "", /) -> None: ...
 
 
 @contextmanager
@@ -54,7 +54,7 @@ def showing_in(display: Progress | Path | None) -> Iterator[None]:
 def _drawn(bars: Progress, description: str, total: int | None) -> Iterator[ShowProgress]:
     bar = bars.add_task(description, total=total)
 
-    def show(done: int, detail: str = "") -> None:
+    def show(done: float, detail: str = "") -> None:
         text = f"{description}: {detail}" if detail else description
         bars.update(bar, completed=done, description=text)
 
@@ -68,7 +68,7 @@ def _drawn(bars: Progress, description: str, total: int | None) -> Iterator[Show
 def _written(folder: Path, description: str, total: int | None) -> Iterator[ShowProgress]:
     path, due = folder / uuid.uuid4().hex, 0.0
 
-    def show(done: int, detail: str = "") -> None:
+    def show(done: float, detail: str = "") -> None:
         nonlocal due
         if time.monotonic() >= due:
             due = time.monotonic() + REFRESH_SECONDS

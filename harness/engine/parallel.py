@@ -10,6 +10,7 @@ from concurrent.futures import BrokenExecutor
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -76,19 +77,22 @@ def parallel_map[Item, Result](
     description: str,
     apart: bool = False,
     resources: Resources = ONE_THREAD,
+    counts: Sequence[float] | None = None,
 ) -> Iterator[Result]:
     """`function(item)` for each item, in order, on the run's workers. Both must pickle.
 
     A lone item runs in this process, unless `apart`. An item that kills its worker whenever it
-    runs raises `StageFailure` in its turn. `resources` are what each item takes up.
+    runs raises `StageFailure` in its turn. `resources` are what each item takes up. `counts`
+    are what each adds to the progress bar, such as the files in a batch; by default 1.
     """
     if not items:
         return
     workers, cluster = _WORKERS.get() or Workers(jobs=1), _CLUSTER.get()
     code = loaded_code(workers.plugin_files, workers.modules, workers._token)
     jobs, is_watched = _at_once(workers, resources), reads.is_watching()
+    totals = [round(done, 6) for done in accumulate(counts or [1] * len(items))]
     with contextlib.ExitStack() as stack:
-        show = stack.enter_context(progress(description, len(items)))
+        show = stack.enter_context(progress(description, round(totals[-1])))
         if not cluster and (jobs == 1 or (len(items) == 1 and not apart)):
             results: Iterator[Result] = map(function, items)
         else:
@@ -99,7 +103,7 @@ def parallel_map[Item, Result](
                 results = map(unpack, cluster.map(map(task, items), resources.gpu))
             else:
                 results = map(unpack, _in_processes(task, items, jobs))
-        for done, result in enumerate(results, start=1):
+        for result, done in zip(results, totals, strict=True):
             show(done)
             yield result
 

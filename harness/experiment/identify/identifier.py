@@ -65,7 +65,7 @@ class Identifier:
         """An answer for every file, in order. The work goes to the active workers."""
         recordings = listen(sound_files(paths), self.system.detector, track)
         excerpts = [_excerpts(recording, segments) for recording in recordings]
-        scored = iter(list(score_excerpts(self.where, [one for own in excerpts for one in own])))
+        scored = iter(list(score_excerpts(self.where, excerpts)))
         answers = [
             self._answer(recording, own, list(islice(scored, len(own))))
             for recording, own in zip(recordings, excerpts, strict=True)

@@ -48,7 +48,8 @@ def other_files(paths: Sequence[Path]) -> list[Path]:
 def listen(files: Sequence[Path], detector: Detector | None, track: int | None) -> list[Recording]:
     """Without a detector, all of a sound that is not silent counts as speech."""
     tasks = batches(files, list(map(_size, files)), BYTES_A_BATCH)
-    found = parallel_map(partial(_listen, detector, track), tasks, "Reading sound")
+    task = partial(_listen, detector, track)
+    found = parallel_map(task, tasks, "Reading sound", counts=list(map(len, tasks)))
     return [recording for some in found for recording in some]
 
 

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -94,11 +95,15 @@ def in_excerpts(audio: Audio, windows: Sequence[Span]) -> list[Excerpt]:
     return [Excerpt(audio, windows=group) for group in groups]
 
 
-def score_excerpts(where: SystemOnDisc, excerpts: Sequence[Excerpt]) -> Iterator[Scored]:
+def score_excerpts(where: SystemOnDisc, by_file: Sequence[Sequence[Excerpt]]) -> Iterator[Scored]:
     """If a stage fails on all of the first task, the system is at fault, and that is raised."""
+    excerpts = [excerpt for own in by_file for excerpt in own]
     tasks = batches(excerpts, [excerpt.seconds for excerpt in excerpts], SECONDS_A_TASK)
+    shares_of_files = (1 / len(own) for own in by_file for _ in own)
+    files = [sum(islice(shares_of_files, len(task))) for task in tasks]
     resources = enough_for(m.resources for fold in loaded(where).folds for m in fold.members)
-    each = parallel_map(partial(_score, where), tasks, "Identifying", resources=resources)
+    score = partial(_score, where)
+    each = parallel_map(score, tasks, "Identifying", resources=resources, counts=files)
     for number, scored in enumerate(each):
         failures = [one for one in scored if isinstance(one, StageFailure)]
         if number == 0 and len(failures) == len(scored):

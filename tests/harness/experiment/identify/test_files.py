@@ -64,7 +64,7 @@ def test_a_pipe_gets_a_line_for_each_file_and_a_terminal_a_table(pitch_run, fold
     monkeypatch.setenv("FORCE_COLOR", "1")
     shown = cli("identify", *pitch_run, ".", status=1)
     assert "File" in shown.stdout and "[red]a.wav de (" in " ".join(shown.stdout.split())
-    assert "0/1" in shown.stderr and "Identifying" not in shown.stdout
+    assert "0/5" in shown.stderr and "Identifying" not in shown.stdout
 
 
 def test_the_csv_has_the_jsons_values_and_no_formula(pitch_run, folder):
@@ -147,3 +147,21 @@ def test_the_table_says_when_its_percentages_are_shares(pitch_run, folder, monke
     monkeypatch.setenv("FORCE_COLOR", "1")
     assert "expected share" in cli("identify", *pitch_run, "sub", "--segments").stdout
     assert "share" not in cli("identify", *pitch_run, "sub").stdout
+
+
+def test_the_progress_bars_count_files(pitch_run, tmp_path, monkeypatch):
+    """The long file is scored in three tasks, and the first of those also takes the short ones."""
+    monkeypatch.setattr("harness.experiment.identify.scoring.SECONDS_A_TASK", 6)
+    for name, seconds in {"a": 1, "b": 1, "c": 1, "d": 14}.items():
+        write(tmp_path / "new" / f"{name}.wav", ("de", seconds))
+    shown = []
+
+    def update(bars, bar, completed, description):
+        (task,) = (task for task in bars.tasks if task.id == bar)
+        shown.append((description, completed, task.total))
+
+    monkeypatch.setattr("rich.progress.Progress.update", update)
+    identified(pitch_run, tmp_path / "new", "--segments")
+    scoring = [done for description, done, _ in shown if description == "Identifying"]
+    assert ("Reading sound", 4, 4) in shown and shown[-1] == ("Identifying", 4, 4)
+    assert 3 < scoring[0] < 4
