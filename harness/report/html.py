@@ -1,10 +1,11 @@
 """report.html: one file that works offline, and its main plots beside it."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import jinja2
 import yaml
+from jinja2.bccache import Bucket
 
 from harness.data.exhibits import ReportPlot
 from harness.engine.cache import Cache
@@ -31,6 +32,19 @@ from harness.report.paths import values_without_paths, without_paths
 from harness.runs.results import Run
 
 
+class _CompiledTemplates(jinja2.BytecodeCache):
+    """Compiling the templates takes longer than filling them in, so a process does it once."""
+
+    _kept: ClassVar[dict[str, bytes]] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        if bucket.key in self._kept:
+            bucket.bytecode_from_string(self._kept[bucket.key])
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._kept[bucket.key] = bucket.bytecode_to_string()
+
+
 def html_files(run: Run, cache: Cache | None = None) -> dict[str, bytes]:
     curves = {name: charts.det_chart(run, name) for name in run.results.conditions}
     plots = {f"det-{name}": curve for name, curve in curves.items()}
@@ -44,6 +58,7 @@ def html_files(run: Run, cache: Cache | None = None) -> dict[str, bytes]:
         finalize=_shown,
         trim_blocks=True,
         lstrip_blocks=True,
+        bytecode_cache=_CompiledTemplates(),
     )
     environment.tests["plot"] = lambda exhibit: isinstance(exhibit, ReportPlot)
     environment.filters["yaml"] = _as_yaml
