@@ -16,7 +16,9 @@ install: .venv/installed
 neural: install
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[neural,speechbrain]"
 
+# Compiling first spares each subprocess that work, where Python is told to keep no bytecode.
 test: install
+	$(BIN)/python -m compileall -q harness plugins
 	$(BIN)/pytest -m "not install" --numprocesses 2 --dist loadfile
 
 # Installs the package with the newest and with the oldest dependencies, which takes a few minutes.

@@ -4,6 +4,7 @@ import csv
 import json
 import sys
 import zlib
+from bisect import bisect
 from pathlib import Path
 
 import numpy as np
@@ -29,8 +30,9 @@ def speak(language, rng, length):
     """Symbol indices from the language's own Markov chain."""
     seeded = np.random.default_rng(zlib.crc32(language.encode()))
     chain, ids = seeded.dirichlet([1.5] * len(SYMBOLS), len(SYMBOLS)), [0]
-    for _ in range(length):
-        ids.append(rng.choice(len(SYMBOLS), p=chain[ids[-1]]))
+    bounds = chain.cumsum(axis=1).tolist()
+    for draw in rng.random(length).tolist():
+        ids.append(bisect(bounds[ids[-1]], draw))
     return np.array(ids[1:], np.int32)
 
 

@@ -138,8 +138,11 @@ def test_it_runs_on_a_dask_cluster(either, tmp_path):
 def test_all_four_systems_get_a_result_on_real_speech(shared, newest, tmp_path):
     newest("harness", "run", "commonvoice", "--corpus", shared / "speech" / "eval")
     (folder,) = (tmp_path / "reports").iterdir()
-    rows = Finished(folder).results["results"]
-    assert len(rows) == 4 and all(0 < row["eer"] < 0.4 for row in rows)
+    finished = Finished(folder)
+    rows = finished.results["results"]
+    assert len(rows) == 4 and all(0 < row["eer"] < 0.36 for row in rows)
+    assert finished.row("upr-lm")["utterances"] == 861 and finished.results["corpus"]["folds"] == 5
+    assert finished.row("upr-subspace")["eer"] <= 0.27
 
 
 def test_the_newest_run_the_whole_ogi_and_the_tutorials_package(newest, tmp_path):

@@ -1,4 +1,4 @@
-"""The suites in suites/, on small stand-ins, on OGI-TS's layouts and on real speech."""
+"""The suites in suites/, on small stand-ins and on OGI-TS's layouts."""
 
 import numpy as np
 import pytest
@@ -90,10 +90,3 @@ def test_the_articulatory_experiment_gives_the_papers_tables_and_figure(tmp_path
     for title in ("before and after reduction", "errors by language", "NOT AUTOMATIC"):
         assert title in page and title in finished.text
     assert "Principal components" in page
-
-
-def test_commonvoice_on_real_speech(tmp_path, shared):
-    finished = run(tmp_path, "commonvoice", "--corpus", shared / "speech" / "eval")
-    eers = {system: finished.row(system)["eer"] for system in SYSTEMS}
-    assert finished.row("upr-lm")["utterances"] == 861 and finished.results["corpus"]["folds"] == 5
-    assert eers["upr-subspace"] <= 0.27 and max(eers.values()) < 0.36

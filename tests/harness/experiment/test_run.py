@@ -13,6 +13,7 @@ from scipy.special import logsumexp
 from builders import FOUR, LANGUAGES, LM, VSM, audio_rows, cli, phone_rows, read_rows, write_rows
 from harness.runs.run_folder import read_run
 
+pytestmark = pytest.mark.figures
 TUNED = {
     "representation": {"use": "ngram-counts", "order": {"tune": [1, 2]}},
     "back_end": "backoff-lm",
