@@ -4,7 +4,7 @@ import importlib
 from dataclasses import dataclass
 from typing import Any
 
-from harness.data.sources import SNAPSHOT, package_of
+from harness.data.sources import BUILT_IN, SNAPSHOT, package_of
 
 
 class Unsaveable(TypeError):
@@ -20,6 +20,11 @@ class PluginClasses:
     def package(self) -> str:
         """That of a plugin file is named after its folder, so it changes when the file is moved."""
         return package_of(self.module)
+
+    @property
+    def may_hold_estimators(self) -> bool:
+        """skops checks types and not values, so the shipped stages keep to arrays and never open it."""
+        return bool(self.module) and self.package not in BUILT_IN
 
     def find(self, module: str, name: str) -> Any:
         """None unless the plugin defines it. Of a plugin file's neighbours, only its helpers count."""

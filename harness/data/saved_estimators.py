@@ -59,6 +59,8 @@ def to_skops(value: Any, own: PluginClasses) -> bytes:
 
 
 def from_skops(data: bytes, own: PluginClasses, saved_package: str) -> Any:
+    if not own.may_hold_estimators:
+        raise Unsaveable("a built-in stage may hold only arrays, JSON values and torch modules")
     import skops.io
     from sklearn.exceptions import InconsistentVersionWarning
 

@@ -39,8 +39,9 @@ def state_of(instance: Any, stage: Stage, seed: int) -> bytes | None:
         state = instance.save()
         if isinstance(state, dict):
             state = _with_weights(state, new, own)
-        if is_module and getattr(instance.save, "__func__", None) is Saveable.save:
-            state |= _of_module(instance, {}, new, own)
+        if getattr(instance.save, "__func__", None) is Saveable.save:
+            _refuse_lost_weights(instance, new)
+            state |= _of_module(instance, {}, new, own) if is_module else {}
     elif not can.learns and (not is_module or _have_same_weights(instance, new())):
         state = None
     elif is_module:
@@ -137,8 +138,21 @@ def _is_same(first: Any, second: Any) -> bool:
 
 
 def _have_same_weights(first: Any, second: Any) -> bool:
+    from torch.nn.parameter import is_lazy
+
     ours, theirs = first.state_dict(), second.state_dict()
-    return ours.keys() == theirs.keys() and all(ours[name].equal(theirs[name]) for name in ours)
+    return ours.keys() == theirs.keys() and all(
+        not is_lazy(theirs[name]) and ours[name].cpu().equal(theirs[name].cpu()) for name in ours
+    )
+
+
+def _refuse_lost_weights(instance: Any, new: Callable[[], Any]) -> None:
+    """`Saveable` passes over a name with no `_`, and the constructor's untrained module would answer."""
+    for name, value in vars(instance).items() if Abilities(instance).learns else ():
+        if is_torch(value, "nn.Module") and not name.endswith("_"):
+            built = getattr(new(), name, None)
+            if is_torch(built, "nn.Module") and not _have_same_weights(value, built):
+                raise Unsaveable(f"it trained the module `{name}`, whose name must then end in `_`")
 
 
 def _learnt_nothing(instance: Any, new: Callable[[], Any], stage: Stage) -> bool:

@@ -125,3 +125,12 @@ def test_a_module_from_a_file_beside_the_plugin_is_not_imported(finished, copy):
     edit_back_end(copy, "chain", lambda entry: entry.update(state=np.frombuffer(state, np.uint8)))
     assert "the module Net is neither" in identify(finished, copy, "chain", status=1).stderr
     assert not (copy.parent / "beside.py.imported").exists()
+
+
+def test_a_built_in_stage_opens_no_estimator(finished, copy):
+    path = copy / "models" / "chain.npz"
+    entries = from_npz(path.read_bytes())
+    entries[0]["state"] = entries[-1]["state"]
+    path.write_bytes(to_npz(entries))
+    said = " ".join(identify(finished, copy, "chain", status=1).stderr.split())
+    assert "upr: its saved state was not opened, since a built-in stage" in said

@@ -123,13 +123,21 @@ class Constructed(Holder):
     def fit(self, x, y):
         self.train_on(self.net_, x, y)
 
+class Misnamed(Holder):
+    def __init__(self):
+        self.net = nn.Linear(8, 3)
+    def fit(self, x, y):
+        self.train_on(self.net, x, y)
+    def scores(self, x):
+        return self.net(x)
+
 class Late(Holder):
     def fit(self, x, y):
         self.net_ = self.train_on(foreign(), x, y)
 
 @harness.hookimpl
 def harness_back_ends():
-    return {c.__name__: c for c in (Holder, Module, SaveableModule, Constructed, Late)}
+    return {c.__name__: c for c in (Holder, Module, SaveableModule, Constructed, Misnamed, Late)}
 """
 
 LEARNER = """
@@ -185,10 +193,11 @@ def test_a_module_scores_the_same_once_loaded(tmp_path, stage):
     assert run_checks(stage, plugin(tmp_path, MODULES))["saving"] is None
 
 
-def test_a_module_that_nothing_could_build_again_fails_the_check(tmp_path):
+@pytest.mark.parametrize(("stage", "cause"), [("Late", "Local is neither"), ("Misnamed", "`net`")])
+def test_a_module_that_would_not_come_back_is_not_saved(tmp_path, stage, cause):
     pytest.importorskip("torch")
-    with pytest.raises(AssertionError, match=r"saving: .*could not be saved: the module .*Local"):
-        harness.check_stage("Late", plugin(tmp_path, MODULES))
+    with pytest.raises(AssertionError, match=f"saving: .*could not be saved: .*{cause}"):
+        harness.check_stage(stage, plugin(tmp_path, MODULES))
 
 
 @pytest.mark.parametrize(

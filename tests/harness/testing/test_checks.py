@@ -5,6 +5,7 @@ import pytest
 import harness
 from builders import cli
 from harness.stages.registry import Registry
+from harness.testing.checks import run_checks
 from sample_plugins import back_end
 
 SHORT_SIGHTED = """
@@ -61,12 +62,8 @@ def test_the_short_input_check_can_be_called_from_pytest(tmp_path):
     ],
 )
 def test_the_built_in_stages_keep_the_contract_and_can_be_saved(name):
-    harness.check_stage(name)
-    assert all(
-        hasattr(stage_type.cls, "save")
-        for stage_type in Registry().types
-        if stage_type.name == name
-    )
+    causes = run_checks(name)
+    assert "saving" in causes and not any(causes.values()), causes
 
 
 def test_a_stage_with_no_save_is_not_said_to_save(tmp_path):
