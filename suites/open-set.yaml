@@ -22,5 +22,5 @@ systems:
     front_end: {use: whisper-languages, model: openai/whisper-tiny}
     back_end: whisper-choice
   best:
-    front_end: {use: whisper-embedding, model: openai/whisper-small, precision: int8}
-    back_end: {use: ridge, ridge: {tune: [0.3, 1, 3]}}
+    front_end: {use: whisper-summary, model: openai/whisper-small}
+    back_end: guided-ridge

@@ -30,5 +30,5 @@ systems:
     back_end: whisper-choice
   best:
     augment: *rough
-    front_end: {use: whisper-embedding, model: openai/whisper-small, precision: int8}
-    back_end: {use: ridge, ridge: {tune: [0.3, 1, 3]}}
+    front_end: {use: whisper-summary, model: openai/whisper-small}
+    back_end: guided-ridge

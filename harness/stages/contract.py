@@ -181,7 +181,7 @@ class MaySkipTraining(Protocol):
 
 class HasScoreLabels(Protocol):
     def score_labels(self) -> list[str] | None:
-        """The language that each value of its vectors scores, in the model's own spelling.
+        """The languages whose scores end its vectors, in the model's own spelling.
 
         A back-end that has `check_before_run` and an option `labels` gets them there.
         """

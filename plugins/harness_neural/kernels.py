@@ -9,6 +9,7 @@ import math
 import os
 from collections.abc import Callable
 from functools import cache, partial
+from types import ModuleType
 
 import onnx
 import scipy.linalg
@@ -19,6 +20,7 @@ Layer = Callable[[Tensor], Tensor]
 MakeLinear = Callable[[Tensor, Tensor], Layer]
 
 MIXED_CHANNELS = 32
+QUERIES_AT_ONCE = 256
 LARGEST_WEIGHT = 64
 """A processor without VNNI adds two products in 16 bits, and 2 × 255 × 64 just fits."""
 
@@ -44,8 +46,8 @@ def int8_linear(weight: Tensor, bias: Tensor) -> Layer:
     hadamard = torch.from_numpy(scipy.linalg.hadamard(size)).float() / math.sqrt(size)
     turned = (weight.reshape(-1, size) @ hadamard).view(weight.shape)
     steps = turned.abs().amax(1).clamp(min=1e-20) / LARGEST_WEIGHT
-    return _Graph(
-        """(float[R, I] x) => (float[R, O] y) {
+    graph = _Graph(
+        """(float[R, I] x) => (float[R, O] product, float[R, 1] peaks) {
             groups = Reshape (x, group_shape)
             turned_groups = MatMul (groups, hadamard)
             shape = Shape (x)
@@ -56,8 +58,6 @@ def int8_linear(weight: Tensor, bias: Tensor) -> Layer:
             scaled = Div (turned, peaks)
             levels = QuantizeLinear (scaled, step, zero)
             product = com.microsoft.MatMulIntegerToFloat (levels, weight, step, weight_steps, zero)
-            unscaled = Mul (product, peaks)
-            y = Add (unscaled, bias)
         }""",
         group_shape=torch.tensor([-1, size]),
         hadamard=hadamard,
@@ -67,8 +67,13 @@ def int8_linear(weight: Tensor, bias: Tensor) -> Layer:
         zero=torch.tensor(128, dtype=torch.uint8),
         weight=(turned / steps[:, None]).round().to(torch.int8).T,
         weight_steps=steps,
-        bias=bias,
     )
+
+    def layer(rows: Tensor) -> Tensor:
+        product, peaks = graph.outputs(rows)
+        return torch.addcmul(bias, product, peaks, out=product)
+
+    return layer
 
 
 def attention(projected: Tensor, heads: int, bias: Tensor | None) -> Tensor:
@@ -76,49 +81,62 @@ def attention(projected: Tensor, heads: int, bias: Tensor | None) -> Tensor:
 
     `bias` (frames,) is added to the score that each frame gets as a key.
     """
-    by_head = projected.view(len(projected), 3, heads, -1).permute(1, 2, 0, 3)
     if not _is_for_onnx(projected):
-        query, key, value = by_head[:, None]
+        query, key, value = projected.view(1, len(projected), 3, heads, -1).permute(2, 0, 3, 1, 4)
         mask = None if bias is None else bias[None]
         mixed = torch.nn.functional.scaled_dot_product_attention(query, key, value, mask)
         return mixed[0].transpose(0, 1).flatten(1)
+    query, key, value = (side.contiguous() for side in projected[None].chunk(3, dim=2))
     if bias is None:
-        return _all_heads(heads)(projected[None])[0]
-    # With a bias, ONNX Runtime's own attention holds all heads' scores at once, at half the speed.
-    one_head = _one_head(by_head.shape[-1])
-    return torch.cat([one_head(*head, bias) for head in by_head.unbind(1)], dim=1)
+        return _attention(heads)(query, key, value)[0]
+    # With a bias, ONNX Runtime holds all its scores at once, and too many would leave the cache.
+    attend = _biased_attention(heads)
+    blocks = [
+        attend(some, key, value, bias.expand(1, 1, some.shape[1], -1))[0]
+        for some in query.split(QUERIES_AT_ONCE, dim=1)
+    ]
+    return torch.cat(blocks)
 
 
 def _is_for_onnx(tensor: Tensor) -> bool:
     return tensor.is_cpu
 
 
+_SIDES = "float[1, Q, W] query, float[1, F, W] key, float[1, F, W] value"
+
+
 @cache
-def _all_heads(heads: int) -> _Graph:
-    return _Graph(f"""(float[1, F, P] projected) => (float[1, F, W] y) {{
-        query, key, value = Split <axis = 2, num_outputs = 3> (projected)
+def _attention(heads: int) -> _Graph:
+    return _Graph(f"""({_SIDES}) => (float[1, Q, W] y) {{
         y = com.microsoft.MultiHeadAttention <num_heads = {heads}> (query, key, value)
     }}""")
 
 
 @cache
-def _one_head(width: int) -> _Graph:
-    inputs = "float[F, W] query, float[F, W] key, float[F, W] value, float[F] bias"
-    return _Graph(f"""({inputs}) => (float[F, W] y) {{
-        scores = Gemm <transB = 1, alpha = {width**-0.5}> (query, key, bias)
-        shares = Softmax (scores)
-        y = MatMul (shares, value)
+def _biased_attention(heads: int) -> _Graph:
+    return _Graph(f"""({_SIDES}, float[1, 1, Q, F] bias) => (float[1, Q, W] y) {{
+        y = com.microsoft.MultiHeadAttention <num_heads = {heads}> (query, key, value, "", "", bias)
     }}""")
+
+
+@cache
+def _runtime() -> ModuleType:
+    """With one pool of memory. A pool for each graph would keep that of its longest clip."""
+    # Unless this is set before it loads, it reports each use to its maker.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime as runtime
+
+    arena, plain = runtime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, runtime.OrtMemType.DEFAULT
+    memory = runtime.OrtMemoryInfo("Cpu", arena, 0, plain)
+    runtime.create_and_register_allocator(memory, runtime.OrtArenaCfg({}))
+    return runtime
 
 
 class _Graph:
     """A graph in ONNX's text form, as a function of tensors that runs on one thread."""
 
     def __init__(self, text: str, **constants: Tensor) -> None:
-        # Unless this is set before it loads, it reports each use to its maker.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
+        onnxruntime = _runtime()
         header = '<ir_version: 9, opset_import: ["": 18, "com.microsoft": 1]>'
         model = onnx.parser.parse_model(f"{header} kernel {text}")
         model.graph.initializer.extend(
@@ -126,8 +144,8 @@ class _Graph:
         )
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        # Each of a network's many graphs would keep the memory of its longest clip.
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.enable_mem_pattern = False
+        options.add_session_config_entry("session.use_env_allocators", "1")
         self.names = [given.name for given in model.graph.input]
         self.session = onnxruntime.InferenceSession(
             model.SerializeToString(), options, ["CPUExecutionProvider"]
@@ -135,6 +153,10 @@ class _Graph:
         self.session._model_bytes = None  # a second copy of the weights, for changing provider
 
     def __call__(self, *inputs: Tensor) -> Tensor:
+        (output,) = self.outputs(*inputs)
+        return output
+
+    def outputs(self, *inputs: Tensor) -> list[Tensor]:
         arrays = (given.contiguous().numpy() for given in inputs)
-        (output,) = self.session.run(None, dict(zip(self.names, arrays, strict=True)))
-        return torch.from_numpy(output)
+        found = self.session.run(None, dict(zip(self.names, arrays, strict=True)))
+        return [torch.from_numpy(output) for output in found]

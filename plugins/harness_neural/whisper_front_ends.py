@@ -1,4 +1,4 @@
-"""Three front-ends on one Whisper checkpoint: phones, an embedding, and its own language scores."""
+"""Front-ends on one Whisper checkpoint: phones, its layers pooled, and its own language scores."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,15 +6,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 import numpy as np
-from annotated_types import Ge
+from annotated_types import Ge, Interval
 
 import harness
 from harness_hybrid import ReadyClassifier
+from harness_neural.pauses import without_pauses
 from harness_neural.pretrained import Checkpoint, Pretrained, one_thread
 from harness_neural.zero_shot import whisper_labels
 
 if TYPE_CHECKING:
-    from harness_neural.whisper import Whisper
+    from harness_neural.whisper import Pooled, Whisper
+
+Precision = Literal["float32", "int8"]
 
 
 def _whisper(checkpoint: Checkpoint, precision: str = "float32") -> Whisper:
@@ -54,18 +57,18 @@ class _WhisperVectors(_OnWhisper, harness.Saveable):
 
     sample_rate: Annotated[int, Ge(4000)] = 8000
     """The audio is brought to this rate, and only then to Whisper's 16 kHz."""
+    precision: Precision = field(default="float32", kw_only=True)
+    """`int8` is quicker on a processor, and changes the vectors a little. A GPU ignores it."""
 
 
 @dataclass
 class WhisperEmbedding(_WhisperVectors):
     """Whisper's layers, pooled over time. The network runs on the clip's own length, not 30 s."""
 
-    precision: Literal["float32", "int8"] = field(default="float32", kw_only=True)
-    """`int8` is quicker on a processor, and changes the vectors a little. A GPU ignores it."""
-
     @one_thread()
     def transform(self, signals: Sequence[np.ndarray]) -> list[np.ndarray]:
-        return _whisper(self.checkpoint, self.precision).embeddings(signals, self.sample_rate)
+        each = _whisper(self.checkpoint, self.precision).pooled(signals, self.sample_rate)
+        return [np.concatenate([one.means, one.states], axis=None) for one in each]
 
 
 class WhisperLanguages(_WhisperVectors):
@@ -76,5 +79,33 @@ class WhisperLanguages(_WhisperVectors):
 
     @one_thread()
     def transform(self, signals: Sequence[np.ndarray]) -> list[np.ndarray]:
-        whisper = _whisper(self.checkpoint)
+        whisper = _whisper(self.checkpoint, self.precision)
         return [whisper.language_scores(samples, self.sample_rate) for samples in signals]
+
+
+@dataclass
+class WhisperSummary(_WhisperVectors):
+    """Whisper's later layers and then its language scores, from a recording without its pauses."""
+
+    precision: Precision = field(default="int8", kw_only=True)
+    tempo: Annotated[float, Interval(ge=1, le=2)] = field(default=1.2, kw_only=True)
+    """The network hears the speech as this much quicker, at the same pitch, in as much less time."""
+
+    def score_labels(self) -> list[str]:
+        return whisper_labels(self.checkpoint)
+
+    @one_thread()
+    def transform(self, signals: Sequence[np.ndarray]) -> list[np.ndarray]:
+        from harness_neural.whisper import Window
+
+        whisper = _whisper(self.checkpoint, self.precision)
+        spoken = (without_pauses(samples, self.sample_rate) for samples in signals)
+        window = Window(stretch=8, tempo=self.tempo)
+        return [_summary(one) for one in whisper.pooled(spoken, self.sample_rate, window)]
+
+
+def _summary(pooled: Pooled) -> np.ndarray:
+    """Without the early layers, which do worse on dev."""
+    half, quarter = len(pooled.means) // 2, len(pooled.states) // 4
+    layers = pooled.means[half:], pooled.spreads[half:], pooled.states[quarter:]
+    return np.concatenate([*layers, pooled.language_scores], axis=None)

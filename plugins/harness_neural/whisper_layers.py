@@ -3,11 +3,30 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import gelu, pad
 
 from harness_neural.kernels import MakeLinear, attention, linear
+
+
+class Spectrogram:
+    """The log-mel input. It is that of transformers, but for any step between its windows."""
+
+    def __init__(self, source: Any, device: torch.device) -> None:
+        self.taper = torch.hann_window(source.n_fft, device=device)
+        self.filters = torch.tensor(source.mel_filters, dtype=torch.float32, device=device)
+
+    def __call__(self, samples: np.ndarray, step: int, count: int) -> Tensor:
+        """(count, bands), from samples that are padded with zeros to that many steps."""
+        size = len(self.taper)
+        padded = pad(torch.from_numpy(samples).to(self.taper), (0, count * step - len(samples)))
+        windows = pad(padded[None], (size // 2, size // 2), "reflect")[0].unfold(0, size, step)
+        spectra = torch.fft.rfft(windows[:count] * self.taper)
+        powers = spectra.real.square() + spectra.imag.square()
+        levels = (powers @ self.filters).clamp_(min=1e-10).log10_()
+        return levels.clamp_(min=levels.max() - 8) / 4 + 1
 
 
 class Convolution:

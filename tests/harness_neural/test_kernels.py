@@ -28,9 +28,10 @@ def test_a_linear_layer_is_its_definition(runtime):
     assert torch.allclose(kernels.linear(weight, bias)(rows).double(), expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("frames", [11, 600])
 @pytest.mark.parametrize("biased", [False, True])
-def test_attention_is_its_definition(runtime, biased):
-    projected, bias = normal(11, 3 * 24), normal(11) * biased
+def test_attention_is_its_definition(runtime, biased, frames):
+    projected, bias = normal(frames, 3 * 24), normal(frames) * biased
     query, key, value = (side.split(8, dim=1) for side in projected.double().split(24, dim=1))
     heads = zip(query, key, value, strict=True)
     expected = torch.cat([(q @ k.T / 8**0.5 + bias).softmax(1) @ v for q, k, v in heads], dim=1)

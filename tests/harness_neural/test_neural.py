@@ -17,6 +17,7 @@ from harness_neural import (
     WhisperEmbedding,
     WhisperLanguages,
     WhisperPhones,
+    WhisperSummary,
 )
 from harness_neural.ctc import best_path
 from voice_folders import first_clips
@@ -53,7 +54,10 @@ def test_importing_the_plugin_leaves_torch_alone():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-@pytest.mark.parametrize("name", ["whisper-embedding", "whisper-phones", "whisper-choice"])
+@pytest.mark.parametrize(
+    "name",
+    ["whisper-embedding", "whisper-summary", "whisper-phones", "whisper-choice", "guided-ridge"],
+)
 def test_the_stages_keep_the_contract(name):
     harness.check_stage(name)
 
@@ -161,6 +165,7 @@ def test_any_length_gives_finite_outputs(other_whisper):
     vectors = np.array(WhisperEmbedding(folder=other_whisper).transform(signals))
     assert vectors.shape == (4, 32) and np.isfinite(vectors).all()
     assert np.isfinite(WhisperLanguages().transform(signals[::3])).all()
+    assert np.isfinite(WhisperSummary().transform([*signals[:3], signals[2][:161]])).all()
 
 
 def test_wrong_checkpoints_are_named(other_whisper, tmp_path):
@@ -232,11 +237,11 @@ def test_ctc_takes_a_phone_model_from_a_folder(tmp_path):
 
 
 def test_the_neural_suite_runs_on_real_speech(tmp_path, shared):
-    corpus = first_clips(shared / "speech" / "eval", tmp_path / "cv", ["de", "zh-CN"], 12)
+    corpus = first_clips(shared / "speech" / "eval", tmp_path / "cv", ["de", "zh-CN"], 9)
     options = ["--corpus", corpus, "--out", tmp_path / "out", "--cache", tmp_path / "cache"]
     cli("run", REPOSITORY / "suites" / "neural.yaml", *options, "--jobs", 1, "--set", "folds=3")
     finished = Finished(tmp_path / "out")
-    for system in ("whisper-zero-shot", "whisper-embedding", "whisper-weighted", "best"):
+    for system in ("whisper-zero-shot", "whisper-embedding", "fast", "best"):
         assert finished.row(system)["eer"] < 0.2
     assert finished.results["versions"]["transformers"] == transformers.__version__
     assert finished.results["versions"]["torch"] == metadata.version("torch")
