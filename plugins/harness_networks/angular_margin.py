@@ -16,7 +16,10 @@ class Cosines(nn.Module):
         self.directions = nn.Parameter(nn.init.xavier_uniform_(torch.empty(languages, size)))
 
     def forward(self, embeddings: Tensor) -> Tensor:
-        return functional.normalize(self.norm(embeddings)) @ functional.normalize(self.directions).T
+        # Uncentred, a few directions soon all turn away from every embedding, to where the
+        # margin costs least, and learning stalls.
+        directions = functional.normalize(self.directions - self.directions.mean(dim=0))
+        return functional.normalize(self.norm(embeddings)) @ directions.T
 
 
 def with_margin(cosines: Tensor, truth: Tensor, margin: float) -> Tensor:

@@ -76,6 +76,13 @@ def test_ecapas_loss_widens_the_true_angle_by_the_margin():
     np.testing.assert_allclose(found, expected, atol=1e-8)
 
 
+def test_ecapas_languages_cannot_all_turn_away_from_an_embedding_to_dodge_the_margin():
+    torch.manual_seed(0)
+    head = Ecapa().head(8, 3).eval()
+    head.directions.data -= 100
+    assert head(torch.ones(1, 8)).max() > 0
+
+
 @pytest.mark.parametrize("scale", [0.01, 50])
 def test_the_validation_loss_heeds_neither_the_scale_nor_the_languages_sizes(scale):
     """Four in five of each language are right, so the best that can be said is 80%."""
