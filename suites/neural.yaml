@@ -15,7 +15,7 @@ systems:
     front_end: {use: whisper-embedding, model: openai/whisper-tiny}
     back_end: {use: ridge, ridge: {tune: [0.3, 1, 3]}}
   fast:
-    front_end: {use: whisper-summary, model: openai/whisper-tiny}
+    front_end: {use: whisper-summary, model: openai/whisper-tiny, tempo: 1.2}
     back_end: guided-ridge
   best:
     front_end: {use: whisper-summary, model: openai/whisper-small}

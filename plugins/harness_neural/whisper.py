@@ -86,7 +86,7 @@ class Whisper:
 
         make = {"float32": linear, "int8": int8_linear}[precision]
         self.spectrogram = Spectrogram(extractor, network.device)
-        self.convolutions = Convolution(encoder.conv1), Convolution(encoder.conv2)
+        self.convolutions = Convolution(encoder.conv1, linear), Convolution(encoder.conv2, make)
         self.positions = encoder.embed_positions.weight
         self.encoder_layers = [EncoderLayer(layer, make) for layer in encoder.layers]
         self.decoder_layers = [DecoderLayer(layer) for layer in decoder.layers]

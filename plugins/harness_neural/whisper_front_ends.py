@@ -88,7 +88,7 @@ class WhisperSummary(_WhisperVectors):
     """Whisper's later layers and then its language scores, from a recording without its pauses."""
 
     precision: Precision = field(default="int8", kw_only=True)
-    tempo: Annotated[float, Interval(ge=1, le=2)] = field(default=1.2, kw_only=True)
+    tempo: Annotated[float, Interval(ge=1, le=2)] = field(default=1.0, kw_only=True)
     """The network hears the speech as this much quicker, at the same pitch, in as much less time."""
 
     def score_labels(self) -> list[str]:

@@ -32,8 +32,8 @@ class Spectrogram:
 class Convolution:
     """With its GELU, from (frames, channels). It is a linear layer on each three frames in a row."""
 
-    def __init__(self, source: Any) -> None:
-        self.product = linear(source.weight.mT.flatten(1), source.bias)
+    def __init__(self, source: Any, make: MakeLinear) -> None:
+        self.product = make(source.weight.mT.flatten(1), source.bias)
         self.stride = source.stride[0]
 
     def __call__(self, frames: Tensor) -> Tensor:
@@ -95,13 +95,16 @@ class DecoderLayer:
         # A lone token can attend only to itself.
         states = states + self.own_out(self.own_value(self.own_norm(states)))
         queries = self.query(self.cross_norm(states)) * self.scale
-        mixed = [self._attend(query, clip) for query, clip in zip(queries, clips, strict=True)]
-        return self.feed_forward(states + self.out(torch.stack(mixed)))
+        return self.feed_forward(states + self.out(self._attend(queries, clips)))
 
-    def _attend(self, query: Tensor, clip: Encoded) -> Tensor:
+    def _attend(self, queries: Tensor, clips: Sequence[Encoded]) -> Tensor:
         """q·(K e) = (Kᵀq)·e and Σ p (V e) = V (Σ p e), so no frame's key or value need be made."""
-        scores = (query.view(len(self.keys), 1, -1) @ self.keys)[:, 0] @ clip.frames.T
-        if clip.bias is not None:
-            scores += clip.bias
-        means = scores.softmax(-1) @ clip.frames
-        return (means[:, None] @ self.values.mT).flatten() + self.value_bias
+        by_head = queries.view(len(clips), len(self.keys), -1).transpose(0, 1)
+        means = []
+        for folded, clip in zip((by_head @ self.keys).unbind(1), clips, strict=True):
+            scores = folded @ clip.frames.T
+            if clip.bias is not None:
+                scores += clip.bias
+            means.append(scores.softmax(-1) @ clip.frames)
+        values = torch.stack(means, dim=1) @ self.values.mT
+        return values.transpose(0, 1).flatten(1) + self.value_bias

@@ -73,7 +73,7 @@ def test_the_summary_is_what_transformers_gives_on_quicker_speech(shared):
         mask = bias[None, None, None]
         state = layer(state, None, encoder.layer_norm(hidden), encoder_attention_mask=mask)
         states.append(state[0, 0])
-    last, front_end = decoder.layer_norm(states[-1]), WhisperSummary(precision="float32")
+    last, front_end = decoder.layer_norm(states[-1]), WhisperSummary(precision="float32", tempo=1.2)
     tokens = [network.generation_config.lang_to_id[f"<|{c}|>"] for c in front_end.score_labels()]
     expected = [
         *(some.mean(0) for some in frames[2:]),
