@@ -1,5 +1,6 @@
 """The networks against their papers' sizes, and against SpeechBrain's with the same weights."""
 
+import importlib.util
 import math
 
 import numpy as np
@@ -9,6 +10,7 @@ torch = pytest.importorskip("torch")
 
 from harness_networks import Ecapa, XVector  # noqa: E402
 from harness_networks.validation import loss_and_error  # noqa: E402
+from harness_neural.speechbrain_classifier import _import_speechbrain  # noqa: E402
 
 
 def weights(module):
@@ -26,6 +28,14 @@ def weights(module):
 def test_at_the_papers_widths_they_have_the_papers_sizes(stage, dimensions, millions):
     with torch.device("meta"):
         assert round(weights(stage.network(dimensions)) / 1e6, 1) == millions
+
+
+def speechbrains(name):
+    """A bare import would leave lazy modules behind, on which later tests' Hypothesis fails."""
+    if not importlib.util.find_spec("speechbrain"):
+        pytest.skip("needs speechbrain")
+    _import_speechbrain()
+    return importlib.import_module(f"speechbrain.lobes.models.{name}")
 
 
 def copy_weights(ours, theirs):
@@ -46,7 +56,7 @@ def copy_weights(ours, theirs):
 
 
 def test_ecapa_gives_speechbrains_embedding():
-    models = pytest.importorskip("speechbrain.lobes.models.ECAPA_TDNN")
+    models = speechbrains("ECAPA_TDNN")
     torch.manual_seed(0)
     ours = Ecapa(channels=32).network(10).eval()
     theirs = models.ECAPA_TDNN(10, channels=[32] * 4 + [96], attention_channels=8, se_channels=8)
@@ -56,7 +66,7 @@ def test_ecapa_gives_speechbrains_embedding():
 
 
 def test_the_x_vector_is_speechbrains():
-    models = pytest.importorskip("speechbrain.lobes.models.Xvector")
+    models = speechbrains("Xvector")
     torch.manual_seed(0)
     ours = XVector(channels=32).network(10).eval()
     theirs = models.Xvector(
