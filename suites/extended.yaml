@@ -31,5 +31,9 @@ systems:
     front_end: mlp-frames
     representation: frame-subspace
     back_end: *klda
+  cnn-frames:
+    front_end: cnn-frames
+    representation: frame-subspace
+    back_end: *klda
   pprlm: {fuse: [upr-tfllr, mlp-tfllr]}
-  best: {fuse: [upr-weighted, mlp-weighted, mlp-frames]}
+  best: {fuse: [cnn-frames, mlp-weighted]}

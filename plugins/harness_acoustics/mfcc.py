@@ -74,6 +74,11 @@ def with_deltas(features: np.ndarray, order: int) -> np.ndarray:
     return np.hstack(parts)
 
 
+def is_loud(levels: np.ndarray) -> np.ndarray:
+    """Which frames to normalise over, so that the share of silence in a clip changes little."""
+    return levels >= np.percentile(levels, [10, 95]).mean()
+
+
 def normalise(features: np.ndarray, variance: bool) -> None:
     """Brings each column to mean 0, and to variance 1 if asked, in place."""
     features -= features.mean(axis=0, dtype=np.float64)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from harness_acoustics.mfcc import mfcc
+from harness_acoustics.mfcc import is_loud, mfcc
 from harness_acoustics.phone_loop import LONGEST_SEARCH
 
 OFFSETS = np.array([-6, -3, 0, 3, 6])
@@ -15,9 +15,7 @@ def stacked_mfcc(samples: np.ndarray) -> Iterator[np.ndarray]:
     """(frames, 195) for each part of a recording. There is more than one only if it is long."""
     features = mfcc(samples)
     if len(features):
-        # Normalised over the loud frames, so that the share of silence in a clip changes little.
-        energy = features[:, 0]
-        loud = features[energy >= np.percentile(energy, [10, 95]).mean()]
+        loud = features[is_loud(features[:, 0])]
         features = (features - loud.mean(axis=0)) / (loud.std(axis=0) + 0.1)
     count, size = features.shape
     for rows in np.array_split(np.arange(count), count // LONGEST_SEARCH + 1):
