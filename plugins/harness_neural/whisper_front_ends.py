@@ -105,7 +105,7 @@ class WhisperSummary(_WhisperVectors):
 
 
 def _summary(pooled: Pooled) -> np.ndarray:
-    """Without the early layers, which do worse on dev."""
-    half, quarter = len(pooled.means) // 2, len(pooled.states) // 4
-    layers = pooled.means[half:], pooled.spreads[half:], pooled.states[quarter:]
+    """The other layers add nothing on dev."""
+    count = len(pooled.means)
+    layers = pooled.means[count // 4 :], pooled.spreads[count // 2 :], pooled.states[-1]
     return np.concatenate([*layers, pooled.language_scores], axis=None)

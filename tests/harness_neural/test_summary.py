@@ -61,7 +61,7 @@ def test_the_summary_is_what_transformers_gives_on_quicker_speech(shared):
     places, bias = [*range(count + 8), *between, *range(1492, 1500)], torch.zeros(count + 24)
     bias[-16:-8] = np.log(stride) / 2
 
-    gelu, frames, states = torch.nn.functional.gelu, [], []
+    gelu, frames = torch.nn.functional.gelu, []
     hidden = gelu(encoder.conv2(gelu(encoder.conv1(mel.input_features)))).mT
     hidden = hidden + encoder.embed_positions.weight[places]
     for layer in encoder.layers:
@@ -72,13 +72,14 @@ def test_the_summary_is_what_transformers_gives_on_quicker_speech(shared):
     for layer in decoder.layers:
         mask = bias[None, None, None]
         state = layer(state, None, encoder.layer_norm(hidden), encoder_attention_mask=mask)
-        states.append(state[0, 0])
-    last, front_end = decoder.layer_norm(states[-1]), WhisperSummary(precision="float32", tempo=1.2)
+    last, front_end = (
+        decoder.layer_norm(state[0, 0]),
+        WhisperSummary(precision="float32", tempo=1.2),
+    )
     tokens = [network.generation_config.lang_to_id[f"<|{c}|>"] for c in front_end.score_labels()]
     expected = [
-        *(some.mean(0) for some in frames[2:]),
+        *(some.mean(0) for some in frames[1:]),
         *(some.std(0, correction=0) for some in frames[2:]),
-        *states[1:3],
         last,
         network.proj_out(last)[tokens].log_softmax(0),
     ]
