@@ -245,6 +245,7 @@ class Scorer:
         background: Background,
     ) -> FoldScores:
         """The records are those of the last model, which scored test."""
+        (back_end,) = finals[-1].job.back_ends  # it has the front-end's labels, to be saved with it
         scores, notes = {}, []
         for final in finals:
             (outcome,) = done[final.job].outcomes
@@ -254,7 +255,7 @@ class Scorer:
             notes += [*(note for record in records for note in record.notes), *outcome.notes]
         return FoldScores(
             scores=scores,
-            point=attempt.point,
+            point=replace(attempt.point, back_end=back_end),
             decoded={name.split: final.decoded for final in finals for name in final.sets},
             records=records,
             tuning=attempt.tuning,

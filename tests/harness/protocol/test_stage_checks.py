@@ -1,8 +1,11 @@
 """Stages that refuse a run before any work, name their scores, or give what an option says."""
 
-import pytest
+import json
 
-from builders import audio_rows
+import pytest
+from scipy.special import softmax
+
+from builders import audio_rows, cli
 
 PLUGIN = """
 import numpy as np
@@ -24,7 +27,7 @@ class Scores:
     def transform(self, signals):
         return [np.array([one.std(), one.max(), one.min()]) for one in signals]
 
-class Pick:
+class Pick(harness.Saveable):
     takes = "vectors"
 
     def __init__(self, labels=None):
@@ -61,6 +64,15 @@ def test_the_back_end_gets_the_front_ends_labels_unless_it_has_its_own(project):
     assert "Given es+de+en." in str(write(project).run().results)
     own = {"use": "pick", "labels": ["de", "en", "es"]}
     assert "Given de+en+es." in str(write(project, own).run().results)
+
+
+@pytest.mark.parametrize("back_end", ["pick", "guided-ridge"])
+def test_a_saved_back_end_keeps_the_front_ends_labels(project, back_end):
+    run, plugin = write(project, back_end).run(), project.folder / "mine.py"
+    sound = project.folder / "de-4-0.wav"
+    said = cli("identify", run.folder, sound, "--plugin", plugin, "--json", "--jobs", 1).stdout
+    (answer,), scores = json.loads(said), run.scores("s")["de-4-0"]
+    assert list(answer["probabilities"].values()) == pytest.approx(softmax(scores), abs=1e-4)
 
 
 @pytest.mark.parametrize("options", [[], ["--dry-run"]])
