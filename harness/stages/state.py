@@ -4,7 +4,7 @@
 |---|---|
 | Has `save` | What that gives |
 | Is a scikit-learn estimator or a torch module | The attributes that a new instance lacks or has otherwise |
-| Learnt nothing | None |
+| Has no `fit`, or one that only returns | None |
 """
 
 import inspect
@@ -31,7 +31,7 @@ NOT_SAVED = "could not be saved"
 
 
 def state_of(instance: Any, stage: Stage, seed: int) -> bytes | None:
-    """None if it learnt something, and gives no way to save that."""
+    """None if it may have learnt something, and gives no way to save that."""
     own, new = PluginClasses(stage.type.module), cache(partial(stage.build, seed))
     can, is_module = Abilities(instance), is_torch(instance, "nn.Module")
     state: Any
@@ -49,7 +49,7 @@ def state_of(instance: Any, stage: Stage, seed: int) -> bytes | None:
     elif is_estimator(instance):
         state = {ATTRIBUTES: Exact(_changed(instance, new(), stage))}
         return to_npz(state, own, uses_scikit_learn=True)
-    elif _learnt_nothing(instance, new, stage):
+    elif _is_empty(instance.fit):
         state = None
     else:
         return None
@@ -155,18 +155,12 @@ def _refuse_lost_weights(instance: Any, new: Callable[[], Any]) -> None:
                 raise Unsaveable(f"it trained the module `{name}`, whose name must then end in `_`")
 
 
-def _learnt_nothing(instance: Any, new: Callable[[], Any], stage: Stage) -> bool:
-    try:
-        return not (_may_learn_elsewhere(instance) or _changed(instance, new(), stage))
-    except Exception:  # it cannot be told
+def _is_empty(fit: Any) -> bool:
+    """It names no attribute and nothing outside itself. Any other may learn where no copy shows it."""
+    code = getattr(fit, "__code__", None)
+    if code is None or any(map(inspect.iscode, code.co_consts)):
         return False
-
-
-def _may_learn_elsewhere(instance: Any) -> bool:
-    """Its `fit` names a collection of its class or its module, which a new instance shares."""
-    fit = inspect.unwrap(instance.fit)
-    named = (getattr(type(instance), n, fit.__globals__.get(n)) for n in fit.__code__.co_names)
-    return any(map(_may_hold_learning, named))
+    return not (code.co_names or code.co_freevars)
 
 
 def _may_hold_learning(value: Any) -> bool:

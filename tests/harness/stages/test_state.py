@@ -143,7 +143,10 @@ def harness_back_ends():
 LEARNER = """
 import numpy as np
 import harness
-SEEN = []
+SEEN, MEAN = [], 0.0
+
+def remember(x):
+    SEEN.append(x)
 
 class Mine:
     takes, counts = "vectors", {{}}
@@ -203,12 +206,17 @@ def test_a_module_that_would_not_come_back_is_not_saved(tmp_path, stage, cause):
 @pytest.mark.parametrize(
     ("fit", "is_saved"),
     [
-        ("assert len(x) == len(y)", True),
+        ("return self", True),
         ("self.mean = x.mean()", False),
         ("self.weights[0] = x.mean()", False),
         ("self.sizes.append(len(x))", False),
         ("self.counts['all'] = len(x)", False),
         ("SEEN.append(x)", False),
+        ("remember(x)", False),
+        ("global MEAN; MEAN = float(x.mean())", False),
+        ("Mine.mean = float(x.mean())", False),
+        ("np.save(__file__ + '.npy', x)", False),
+        ("setattr(self, 'size', len(x))", False),
     ],
 )
 def test_a_stage_needs_no_save_only_if_it_learnt_nothing(tmp_path, fit, is_saved):
