@@ -23,17 +23,26 @@ class LabelIndex:
             forms = [form.strip() for form in label.split(":")]  # SpeechBrain's are as `th: Thai`
             for form in {form.casefold() for form in (label, *forms)}:
                 self._spelt[form].append(column)
-            if tag := _tag(forms[0]) or _tag(_first_word(forms[0])):
+            if tag := _tag(forms[0]) or _tag(_words(forms[0])[0]):
                 self._tags[column] = tag
 
     def columns(self, name: str) -> list[int]:
         """Those of the closest labels; none if the model lacks the language."""
-        return self._closest(name) or self._closest(_first_word(name))
+        if name.casefold() in self._spelt:
+            return self._spelt[name.casefold()]
+        # `english_phone` falls back on its first word. `zho-yue` is a language, so it does not.
+        found = self._closest(name if _tag(name) else _words(name)[0])
+        return [] if self._is_mixed(name, found) else found
 
     def broader(self, name: str) -> str | None:
         """The code of its macrolanguage, if the model has that. It is too loose a match to assume."""
         code = _macrolanguage(tag) if (tag := _tag(name)) else None
         return code if code and self.columns(code) else None
+
+    def _is_mixed(self, name: str, found: list[int]) -> bool:
+        """A later word is the name of another of the model's languages, as in `ca_french`."""
+        later = [] if _named(name) else [word for word in _words(name)[1:] if len(word) > 3]
+        return any(own and set(own).isdisjoint(found) for own in map(self._closest, later))
 
     def _closest(self, name: str) -> list[int]:
         if name.casefold() in self._spelt:
@@ -48,19 +57,23 @@ class LabelIndex:
         )
 
 
-def _first_word(name: str) -> str:
-    """As `english` is of `english_us`."""
-    return re.split("[-_]", name)[0]
+def _words(name: str) -> list[str]:
+    return re.split("[-_]", name)
 
 
 def _tag(name: str) -> Language | None:
     """In one standard form, in which `cmn`, `zho` and `Mandarin` are all `zh`."""
+    # `Ga` is a name, and `ga` the code of another language. `Old_Norse` begins with a code.
+    if len(name) <= 3:
+        return _parsed(name) or _named(name)
+    return _named(name) or _parsed(name)
+
+
+def _named(name: str) -> Language | None:
     from language_data.names import normalize_name
 
     spaced, names = normalize_name(name.replace("_", " ")), _english_names()
-    named = _parsed(names[spaced][0].decode() if spaced in names else _NAMES.get(spaced, ""))
-    # `Ga` is a name, and `ga` the code of another language. `Old_Norse` begins with a code.
-    return (_parsed(name) or named) if len(name) <= 3 else (named or _parsed(name))
+    return _parsed(names[spaced][0].decode() if spaced in names else _NAMES.get(spaced, ""))
 
 
 def _parsed(code: str) -> Language | None:

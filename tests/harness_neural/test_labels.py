@@ -50,6 +50,7 @@ def matched(labels, language, **codes):
     [
         (MMS, {"zh-CN": "cmn", "zh": "cmn", "mandarin": "cmn", "Cantonese": "yue"}),
         (MMS, {"fa": "fas", "farsi": "fas", "pes": "fas", "ger": "deu", "english_us": "eng"}),
+        (MMS, {"mandarin_chinese": "cmn", "eng-gbr": "eng", "spa-car": "spa", "de_german": "deu"}),
         (MMS, {"ms": "zlm", "id": "ind", "nb": "nob", "nn-NO": "nno", "fil": "tgl", "sw": "swh"}),
         (MMS, {"qu": "quy, quh", "sr": "srp", "ga-IE": "gle", "zho-yue": "yue", "arb": "ara"}),
         (VOXLINGUA, {"he": "iw: Hebrew", "jv": "jw: Javanese", "nb": "no: Norwegian"}),
@@ -66,7 +67,10 @@ def test_a_language_finds_its_labels(labels, expected):
     ("labels", "language", "advice"),
     [
         (VOXLINGUA, "yue", "zh"),
+        (VOXLINGUA, "zh-yue", "zh"),
         (VOXLINGUA, "id", "en"),
+        (MMS, "in_english", "en"),
+        (MMS, "english_spanish", "en"),
         (MMS, "Egyptian Arabic", "ar"),
         (MMS, "German Shepherd", "en"),
         (NAMES, "mge", "en"),
