@@ -92,6 +92,9 @@ class WhisperChoice(ZeroShot):
 
     requires: ClassVar[tuple[str, ...]] = (*Pretrained.requires, *ZeroShot.requires)
 
+    def check_before_run(self, languages: list[str]) -> None:
+        """It is a baseline in shipped suites, so a language that it lacks must not stop the others."""
+
     def _labels(self, count: int | None) -> list[str]:
         if self.labels is not None:
             return super()._labels(count)

@@ -121,13 +121,15 @@ def test_whisper_choice_loads_what_the_first_release_saved():
     assert chosen.decision_function(np.array([[-1.0, -2.0, -3.0]])).tolist() == [[-3, -1]]
 
 
-def test_whisper_choice_refuses_from_the_checkpoints_own_languages(project):
+def test_a_language_that_whisper_lacks_fails_its_zero_shot_alone(project):
     pytest.importorskip("transformers", reason=REASON)
-    (project.folder / "model").mkdir()
-    (project.folder / "model" / "generation_config.json").write_text(
-        '{"lang_to_id": {"<|en|>": 1, "<|zh|>": 2}}'
-    )
     rows = audio_rows(project.folder, labelled=False, languages=("en", "yue"), each=1, length=2)
-    front_end = {"use": "whisper-languages", "folder": "model"}
-    project.write(rows, systems={"s": {"front_end": front_end, "back_end": "whisper-choice"}})
+    systems = {
+        "zero": {"front_end": "whisper-languages", "back_end": "zero-shot"},
+        "fast": {"front_end": "whisper-summary", "back_end": "guided-ridge"},
+    }
+    project.write(rows, systems=systems)
     assert "no language called yue" in project.refused("--dry-run")
+    systems["zero"] = {"front_end": "whisper-languages", "back_end": "whisper-choice"}
+    finished = project.write(rows, systems=systems).run(status=1)
+    assert "no language called yue" in finished.text and finished.row("fast")["utterances"]
