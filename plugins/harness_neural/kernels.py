@@ -18,6 +18,8 @@ from torch import Tensor
 
 Layer = Callable[[Tensor], Tensor]
 MakeLinear = Callable[[Tensor, Tensor], Layer]
+Product = Callable[[Tensor], list[Tensor]]
+"""From rows, to the product that they give when each is scaled to a peak of 1, and their peaks."""
 
 MIXED_CHANNELS = 32
 QUERIES_AT_ONCE = 256
@@ -38,15 +40,38 @@ def int8_linear(weight: Tensor, bias: Tensor) -> Layer:
 
     A few of Whisper's channels are far larger than the rest, and would round them to nothing. So
     both sides are first turned by one orthogonal Hadamard matrix H, which spreads such a channel
-    over its neighbours and keeps the product: (x H)(W H)ᵀ = x Wᵀ. A GPU rounds nothing.
+    over its neighbours and keeps the product: (x H)(W H)ᵀ = x Wᵀ.
     """
-    if not _is_for_onnx(weight):
-        return linear(weight, bias)
     size = math.gcd(weight.shape[1], MIXED_CHANNELS)
-    hadamard = torch.from_numpy(scipy.linalg.hadamard(size)).float() / math.sqrt(size)
+    hadamard = torch.from_numpy(scipy.linalg.hadamard(size)).to(weight) / math.sqrt(size)
     turned = (weight.reshape(-1, size) @ hadamard).view(weight.shape)
     steps = turned.abs().amax(1).clamp(min=1e-20) / LARGEST_WEIGHT
-    graph = _Graph(
+    levels = (turned / steps[:, None]).round()
+    multiply = (_byte_product if _is_for_onnx(weight) else _rounded_product)(
+        levels, steps, hadamard
+    )
+
+    def layer(rows: Tensor) -> Tensor:
+        product, peaks = multiply(rows)
+        return torch.addcmul(bias, product, peaks, out=product)
+
+    return layer
+
+
+def _rounded_product(levels: Tensor, steps: Tensor, hadamard: Tensor) -> Product:
+    """In floats, for a GPU. It is no quicker, but a system then works alike on either device."""
+    weight = (levels * steps[:, None]).T
+
+    def multiply(rows: Tensor) -> list[Tensor]:
+        turned = (rows.reshape(-1, len(hadamard)) @ hadamard).view(rows.shape)
+        peaks = turned.abs().amax(1, keepdim=True).clamp(min=1e-20)
+        return [(turned / peaks * 127).round() / 127 @ weight, peaks]
+
+    return multiply
+
+
+def _byte_product(levels: Tensor, steps: Tensor, hadamard: Tensor) -> Product:
+    return _Graph(
         """(float[R, I] x) => (float[R, O] product, float[R, 1] peaks) {
             groups = Reshape (x, group_shape)
             turned_groups = MatMul (groups, hadamard)
@@ -59,21 +84,15 @@ def int8_linear(weight: Tensor, bias: Tensor) -> Layer:
             levels = QuantizeLinear (scaled, step, zero)
             product = com.microsoft.MatMulIntegerToFloat (levels, weight, step, weight_steps, zero)
         }""",
-        group_shape=torch.tensor([-1, size]),
+        group_shape=torch.tensor([-1, len(hadamard)]),
         hadamard=hadamard,
         last_axis=torch.tensor([1]),
         least=torch.tensor(1e-20),
         step=torch.tensor(1 / 127),
         zero=torch.tensor(128, dtype=torch.uint8),
-        weight=(turned / steps[:, None]).round().to(torch.int8).T,
+        weight=levels.to(torch.int8).T,
         weight_steps=steps,
-    )
-
-    def layer(rows: Tensor) -> Tensor:
-        product, peaks = graph.outputs(rows)
-        return torch.addcmul(bias, product, peaks, out=product)
-
-    return layer
+    ).outputs
 
 
 def attention(projected: Tensor, heads: int, bias: Tensor | None) -> Tensor:

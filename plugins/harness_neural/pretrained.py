@@ -61,6 +61,9 @@ class Pretrained:
             self.revision = _commit(self.model, self.revision, self.main_file)
         return Checkpoint(self.model, self.revision)
 
+    def wanted_resources(self) -> harness.Resources:
+        return harness.Resources(gpu=True)
+
 
 @dataclass
 class ModelFrontEnd(Pretrained, harness.Saveable):
@@ -68,9 +71,6 @@ class ModelFrontEnd(Pretrained, harness.Saveable):
 
     sample_rate: Annotated[int, Ge(4000)] = 8000
     """The audio is brought to this rate, and only then to the model's own."""
-
-    def wanted_resources(self) -> harness.Resources:
-        return harness.Resources(gpu=True)
 
 
 def _commit(model: str, revision: str, file: str) -> str:

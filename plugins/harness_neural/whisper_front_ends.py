@@ -58,7 +58,7 @@ class _WhisperVectors(_OnWhisper, harness.Saveable):
     sample_rate: Annotated[int, Ge(4000)] = 8000
     """The audio is brought to this rate, and only then to Whisper's 16 kHz."""
     precision: Precision = field(default="float32", kw_only=True)
-    """`int8` is quicker on a processor, and changes the vectors a little. A GPU ignores it."""
+    """`int8` is quicker on a processor, and changes the vectors a little."""
 
 
 @dataclass

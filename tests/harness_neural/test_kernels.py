@@ -49,6 +49,14 @@ def test_int8_keeps_small_values_beside_an_outlying_channel_and_an_outlying_row(
     assert errors.min() > 1e-3 and errors.max() < 0.07
 
 
+def test_a_gpus_route_rounds_as_a_processors_does(monkeypatch):
+    rows, weight, bias = normal(9, 96), normal(40, 96), normal(40)
+    in_bytes = kernels.int8_linear(weight, bias)(rows)
+    monkeypatch.setattr(kernels, "_is_for_onnx", lambda tensor: False)
+    assert torch.allclose(kernels.int8_linear(weight, bias)(rows), in_bytes, atol=1e-4)
+    assert not torch.allclose(kernels.linear(weight, bias)(rows), in_bytes, atol=1e-2)
+
+
 def test_int8_takes_zeros_and_does_not_overflow_when_every_value_is_the_largest():
     # The turn spreads one channel evenly over its group, so every rounded value is at its limit.
     rows = torch.zeros(2, 64)

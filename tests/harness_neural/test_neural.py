@@ -246,3 +246,6 @@ def test_the_neural_suite_runs_on_real_speech(tmp_path, shared):
     assert finished.results["versions"]["transformers"] == transformers.__version__
     assert finished.results["versions"]["torch"] == metadata.version("torch")
     assert "onnxruntime" in finished.results["versions"]
+    clips = [min((corpus / locale / "clips").iterdir()) for locale in ("de", "zh-CN")]
+    answers = cli("identify", finished.folder, *clips, "--system", "fast", "--json", "--jobs", 1)
+    assert [answer["language"] for answer in json.loads(answers.stdout)] == ["de", "zh-CN"]
