@@ -92,8 +92,7 @@ def read_system(
     )
     for first, second in itertools.pairwise(pipeline.stages):
         if first.gives and second.takes and first.gives != second.takes:
-            cause = f"'{first.name}' gives {first.gives}, but '{second.name}' takes {second.takes}"
-            raise document.error(keys, cause)
+            raise document.error(keys, _mismatch(first, second, registry))
     if (points := math.prod(stage.size for stage in pipeline.stages)) > MOST_POINTS:
         raise document.error(keys, f"{points:,} combinations to tune; the limit is {MOST_POINTS:,}")
     if pipeline.augment and front_end.takes != "audio":
@@ -147,3 +146,13 @@ def members_first(systems: dict[str, System], document: Document) -> dict[str, S
     for name in systems:
         add(name, ())
     return ordered
+
+
+def _mismatch(first: Stage, second: Stage, registry: Registry) -> str:
+    cause = f"'{first.name}' gives {first.gives}, but '{second.name}' takes {second.takes}."
+    if isinstance(first.can.gives, property):
+        cause += f" An option of '{first.name}' changes what it gives."
+    later = (Stage(one, {}) for one in registry.types if one.kind in ("representation", "back_end"))
+    if fitting := sorted(stage.name for stage in later if stage.takes == first.gives):
+        cause += f" These take {first.gives}: {', '.join(fitting)}."
+    return cause

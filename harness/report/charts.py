@@ -78,7 +78,8 @@ def linear_axis(label: str, values: Sequence[float] | np.ndarray) -> Axis:
     low, high = (float(np.min(values)), float(np.max(values))) if len(values) else (0.0, 1.0)
     margin = 0.06 * (high - low) or 0.06 * abs(high) or 1
     low, high = low - margin, high + margin
-    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+    are_whole = bool(np.all(np.mod(values, 1) == 0))
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10], integer=are_whole).tick_values(low, high)
     return Axis(label, (low, high), {t: f"{t + 0:.6g}" for t in ticks if low <= t <= high})
 
 

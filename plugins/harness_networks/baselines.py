@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 PAPERS_CHANNELS = 512
 CHANNELS_UNDER = {1_000_000: 64, 4_000_000: 128, 16_000_000: 256}
 """By the number of training frames. Twice the channels make about four times the weights."""
+FEW_FRAMES = 60_000
+"""Ten minutes."""
 
 
 @dataclass(kw_only=True)
@@ -27,6 +29,11 @@ class _Baseline(Embedder):
 
     @property
     def notes_(self) -> list[str]:
+        if self.frames_ < FEW_FRAMES:
+            return [
+                f"{type(self).__name__} was trained on under {FEW_FRAMES:,} frames. That is too little"
+                " speech to show what the method can do."
+            ]
         if self.channels or self._channels == PAPERS_CHANNELS:
             return []
         return [

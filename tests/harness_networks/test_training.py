@@ -86,6 +86,12 @@ def test_the_default_width_suits_the_corpus_and_a_narrow_one_is_noted(frames, si
     assert stage.network(4)[-1].out_features == size and bool(stage.notes_) == (size < 512)
 
 
+def test_a_few_minutes_of_speech_are_called_too_little_at_any_width():
+    stage = XVector(channels=512)
+    stage.frames_ = 20_000
+    assert "too little speech" in stage.notes_[0]
+
+
 def test_the_epoch_with_the_least_validation_loss_is_kept(monkeypatch):
     losses, seen = iter([0.9, 0.5, 0.7, 0.6]), []
 

@@ -58,7 +58,10 @@ def test_a_suite_saved_on_windows_is_the_same_suite(project, encoding):
         (stage("{use: klda, sigma: -1}"), ["sigma", "greater than 0"]),
         (stage("{use: klda, ridge: {tune: [1, much]}}"), ["ridge", "'much'"]),
         (stage("{use: klda, ridge: {tune: []}}"), ["{tune: [value, ...]}"]),
-        (stage("svm"), ["'subspace' gives subspaces, but 'svm' takes vectors"]),
+        (
+            stage("svm"),
+            ["'subspace' gives subspaces, but 'svm' takes vectors", "take subspaces: klda, "],
+        ),
         (
             stage(f"{{use: klda, ridge: {{tune: {[1] * 50}}}, sigma: {{tune: {[1] * 50}}}}}"),
             ["2,500 combinations"],
