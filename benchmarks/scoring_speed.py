@@ -78,7 +78,9 @@ def seconds_spent(works, clips):
 def main(root, name, settings, peer, count):
     suite = load_suite(name, [root], settings=settings)
     utterances = CommonVoice(root).read().utterances
-    clips = utterances[:: max(len(utterances) // count, 1)][:count]
+    # The peer's time does not depend on a clip's length and ours does, so take all lengths alike.
+    by_size = sorted(utterances, key=lambda u: u.audio.path.stat().st_size)
+    clips = [by_size[int((n + 0.5) * len(by_size) / count)] for n in range(count)]
     train = list({u.language: u for u in utterances}.values())
     detector = Detector(suite.detector)
     with harness.Workers(jobs=1).active():
