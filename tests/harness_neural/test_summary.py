@@ -34,6 +34,11 @@ def test_hum_does_not_keep_a_pause_and_digital_silence_does_not_keep_a_hiss():
     assert len(without_pauses(bursts(0, 0, 1e-3, 0.1, 1e-3), 8000)) == 4960
 
 
+def test_nothing_goes_where_noise_would_hide_weak_speech():
+    assert len(without_pauses(bursts(0.04, 0.1, 0.04, 0.04), 8000)) == 16000
+    assert len(without_pauses(bursts(0.02, 0.1, 0.02, 0.02), 8000)) == 4960
+
+
 @given(st.lists(st.sampled_from([0, 1e-3, 0.1]), min_size=1, max_size=9), st.integers(1, 900))
 def test_the_loudest_frame_stays_at_any_level(levels, size):
     samples = bursts(*levels, seconds=size / 8000)
