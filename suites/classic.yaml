@@ -1,5 +1,5 @@
 # The papers' best system beside i-vectors, x-vectors and ECAPA, on the protocol of commonvoice.yaml.
-# No pretrained network is used. Use `best`.
+# Those three learn from the corpus alone. Use `best`.
 #
 #   pip install -e ".[neural]"
 #   harness run suites/classic.yaml --corpus /path/to/folder-of-locales

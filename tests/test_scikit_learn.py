@@ -57,10 +57,10 @@ def test_a_built_in_is_cloned_piped_and_searched(representation, back_end, count
     if representation == "subspace":  # the default rank would span all of these few phones
         first.set_params(rank=5)
     takes = first.takes
-    if back_end == "zero-shot":
+    if back_end in ("zero-shot", "guided-ridge"):
         second.set_params(labels=WHISPERS_FIRST_LANGUAGES)
-    # These learn nothing, so their vectors must name the language.
-    if back_end in ("whisper-choice", "zero-shot"):
+    # These take a model's scores of the languages.
+    if back_end in ("whisper-choice", "zero-shot", "guided-ridge"):
         takes, first = "scores", FunctionTransformer(np.array)
     rng, languages = np.random.default_rng(0), list(LANGUAGES[:count]) * 12
     inputs = [utterance(takes, language, rng) for language in languages]

@@ -67,7 +67,7 @@ class Pretrained:
 
 @dataclass
 class ModelFrontEnd(Pretrained, harness.Saveable):
-    """One that runs a model as its library does, and learns nothing."""
+    """One that runs a model, and learns nothing."""
 
     sample_rate: Annotated[int, Ge(4000)] = 8000
     """The audio is brought to this rate, and only then to the model's own."""

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 import numpy as np
-from annotated_types import Ge, Interval
+from annotated_types import Interval
 
 import harness
 from harness_hybrid import ReadyClassifier
 from harness_neural.pauses import without_pauses
-from harness_neural.pretrained import Checkpoint, Pretrained, one_thread
+from harness_neural.pretrained import Checkpoint, ModelFrontEnd, Pretrained, one_thread
 from harness_neural.zero_shot import whisper_labels
 
 if TYPE_CHECKING:
@@ -52,11 +52,9 @@ class WhisperPhones(ReadyClassifier, _OnWhisper):
 
 
 @dataclass
-class _WhisperVectors(_OnWhisper, harness.Saveable):
+class _WhisperVectors(_OnWhisper, ModelFrontEnd):
     gives: ClassVar[str] = "vectors"
 
-    sample_rate: Annotated[int, Ge(4000)] = 8000
-    """The audio is brought to this rate, and only then to Whisper's 16 kHz."""
     precision: Precision = field(default="float32", kw_only=True)
     """`int8` is quicker on a processor, and changes the vectors a little."""
 

@@ -1,10 +1,11 @@
-"""The suites `robust` and `open-set` on a little real speech, with the smallest Whisper as `best`."""
+"""The suites `robust`, `open-set` and `classic` on a little real speech, with small models."""
 
 import json
 
 import pytest
 
 from builders import REPOSITORY, Finished, cli
+from harness_corpora import CommonVoice
 from voice_folders import first_clips
 
 pytest.importorskip("transformers", reason='needs the extra: pip install -e ".[neural]"')
@@ -36,3 +37,18 @@ def test_open_set_calls_a_language_that_it_never_met_unknown(tmp_path, shared):
     finnish = sorted((speech / "recognizer-training" / "fi" / "clips").iterdir())[:8]
     answers = json.loads(cli("identify", tmp_path / "out", *finnish, "--json", "--jobs", 1).stdout)
     assert sum(answer["status"] == "unknown" for answer in answers) > 4
+
+
+def test_classic_trains_its_baselines_and_fuses_them(tmp_path, shared):
+    corpus = first_clips(shared / "speech" / "eval", tmp_path / "cv", ["de", "zh-CN"], 12)
+    options = ["--corpus", corpus, "--out", tmp_path / "out", "--jobs", 1, "--set", "folds=3"]
+    for system in ("x-vector", "ecapa"):
+        for option in ("epochs=1", "channels=8"):
+            options += ["--set", f"systems.{system}.representation.{option}"]
+    cli("run", REPOSITORY / "suites" / "classic.yaml", *options)
+    finished = Finished(tmp_path / "out")
+    rows = {row["system"]: row for row in finished.results["results"]}
+    assert list(rows) == ["upr-subspace", "i-vector", "x-vector", "ecapa", "best"]
+    spoken = len(CommonVoice(corpus).read().utterances)
+    assert all(row["utterances"] == spoken for row in rows.values())
+    assert "Training curve" in (finished.folder / "report.html").read_text()
