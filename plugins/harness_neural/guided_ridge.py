@@ -29,7 +29,7 @@ class GuidedRidge(RidgeClassifier):
     def fit(self, vectors: np.ndarray, languages: np.ndarray) -> Self:
         super().fit(vectors, languages)
         scores = vectors[:, -self._label_count() :].astype(float)
-        each = [scores[languages == language] for language in self.classes_]
+        each = [scores[np.asarray(languages) == language] for language in self.classes_]
         shares = np.array([np.exp(own).mean(axis=0) for own in each])
         excess = np.maximum(shares - shares.mean(axis=0), 0) ** 2 + 1e-30
         self.mixtures_ = excess / excess.sum(axis=1, keepdims=True)
